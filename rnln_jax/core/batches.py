@@ -1,0 +1,112 @@
+"""The rows that one model trains on: all but its held-out fold, whole or sampled."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from rnln_jax.core.em import Batch
+from rnln_jax.core.networks import Inputs
+
+_NOISE_ROWS = 1024
+
+
+class TrainingRows(NamedTuple):
+    """A model's rows, as stretches of an ordering by (label, fold).
+
+    Each field has the unlabeled rows' figure and then the known rows'. Eight numbers
+    a model stand in for a models × rows mask.
+    """
+
+    start: Int[Array | np.ndarray, "*models 2"]
+    count: Int[Array | np.ndarray, "*models 2"]
+    gap_start: Int[Array | np.ndarray, "*models 2"]
+    gap_size: Int[Array | np.ndarray, "*models 2"]
+
+    def position(self, z: Bool[Array, " rows"], rank: Int[Array, " rows"]) -> Int[Array, " rows"]:
+        """Where the ordering has the ``rank``-th training row with label ``z``."""
+        start, _, gap_start, gap_size = (jnp.where(z, field[1], field[0]) for field in self)
+        return start + rank + jnp.where(rank >= gap_start, gap_size, 0)
+
+
+def arrange(
+    z: Bool[np.ndarray, " rows"],
+    folds: Int[np.ndarray, "splits rows"],
+    split: Int[np.ndarray, " models"],
+    fold: Int[np.ndarray, " models"],
+) -> tuple[Int[np.ndarray, "splits rows"], TrainingRows]:
+    """Order the rows of each split, and find each model's training rows in its order."""
+    cells = int(max(folds.max(), fold.max())) + 1
+    order = np.empty(folds.shape, np.int32)
+    sizes = np.empty((len(folds), 2, cells), np.int32)
+    for index, assignment in enumerate(folds):
+        cell = (z * cells + assignment).astype(np.min_scalar_type(2 * cells))
+        order[index] = np.argsort(cell, kind="stable")
+        sizes[index] = np.bincount(cell, minlength=2 * cells).reshape(2, cells)
+    own, held_out = sizes[split], fold[:, None, None]
+    totals = own.sum(axis=2)
+    gap_size = (own * (np.arange(cells) == held_out)).sum(axis=2)
+    gap_start = (own * (np.arange(cells) < held_out)).sum(axis=2)
+    return order, TrainingRows(
+        totals.cumsum(axis=1) - totals, totals - gap_size, gap_start, gap_size
+    )
+
+
+def whole_batch(x: Inputs, order: Int[Array, " rows"], rows: TrainingRows) -> Batch:
+    """Every training row, with weights that add up to 1."""
+    slot = jnp.arange(len(x))
+    z = slot >= rows.count[0]
+    weights = (slot < rows.count.sum()) / rows.count.sum()
+    position = rows.position(z, jnp.where(z, slot - rows.count[0], slot))
+    return Batch(x[order.at[position].get(mode="clip")], z, weights)
+
+
+def draw_rows(
+    order: Int[Array, " padded"],
+    rows: TrainingRows,
+    key: PRNGKeyArray,
+    rounds: int,
+    known: int,
+    unlabeled: int,
+) -> tuple[Int[Array, "rounds batch"], Bool[Array, " batch"], Float[Array, " batch"]]:
+    """Row numbers for every round, and the labels and weights that all rounds share.
+
+    Known rows are drawn more often than they occur. The importance weights undo that,
+    so a weighted sum over a batch estimates the mean over the training rows.
+    """
+    z = jnp.arange(known + unlabeled) < known
+    count = jnp.where(z, rows.count[1], rows.count[0])
+    weights = count / rows.count.sum() / jnp.where(z, known, unlabeled)
+    ranks = (jax.random.uniform(key, (rounds, len(z))) * count).astype(int)
+    positions = jax.vmap(rows.position, (None, 0))(z, jnp.minimum(ranks, count - 1))
+    return order[positions], z, weights
+
+
+class Blur(NamedTuple):
+    """Noise on standardised inputs in training, which smooths the fitted function.
+
+    Attributes:
+        spread: The standard deviation of Gaussian noise added to each input.
+        dropout: The chance that an input is set to 0, its mean.
+    """
+
+    spread: jax.typing.ArrayLike = 0.0
+    dropout: jax.typing.ArrayLike = 0.0
+
+    def of(self, x: Inputs, bank: tuple[Inputs, Inputs], key: PRNGKeyArray) -> Inputs:
+        """Blur a batch with a random window of a `noise_bank`."""
+        offset = jax.random.bits(key) % _NOISE_ROWS
+        normal, uniform = (jax.lax.dynamic_slice_in_dim(part, offset, len(x)) for part in bank)
+        return jnp.where(uniform < self.dropout, 0, x) + self.spread * normal
+
+
+def noise_bank(batch: int, x: Inputs) -> tuple[Inputs, Inputs]:
+    """Normal and uniform draws for `Blur`, made once.
+
+    Drawing afresh at every step would cost more than a small network's own arithmetic.
+    """
+    shape = (batch + _NOISE_ROWS, *x.shape[1:])
+    normal, uniform = jax.random.split(jax.random.key(0))
+    return jax.random.normal(normal, shape), jax.random.uniform(uniform, shape)

@@ -1,0 +1,88 @@
+"""The noisy channel from the hidden class y to the observed label z.
+
+A channel is a 2×2 matrix with ``theta[i, j] = P(z=j | y=i)``. Everything here takes
+the network's logits and works in log space, so a zero in the matrix or a saturated
+logit gives no NaN. Equation numbers are those of Bekker, Chorev, Carmel and Goldberger.
+"""
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+from jaxtyping import Array, Float, Shaped
+
+Channel = Float[Array, "2 2"]
+PerRow = Float[Array, " rows"]
+Labels = Shaped[Array, " rows"]
+Scalar = Float[Array, ""]
+
+
+def restricted_channel(theta11: ArrayLike) -> Float[Array, "*models 2 2"]:
+    """The channel of section 2.2, in which a negative is never known.
+
+    EM cannot leave this family: with θ₀₁ = 0 every known row has posterior 1, so
+    Eq. 7 returns θ₀₁ = 0 again, and its θ₁₁ is Eq. 11.
+    """
+    known = jnp.asarray(theta11, float)
+    cells = [jnp.ones_like(known), jnp.zeros_like(known), 1 - known, known]
+    return jnp.stack(cells, axis=-1).reshape(*known.shape, 2, 2)
+
+
+def _log_emissions(z: Labels, theta: Channel) -> tuple[PerRow, PerRow]:
+    """log P(z | y=0) and log P(z | y=1), for each row."""
+    log_theta = jnp.log(theta)
+    return (
+        jnp.where(z, log_theta[0, 1], log_theta[0, 0]),
+        jnp.where(z, log_theta[1, 1], log_theta[1, 0]),
+    )
+
+
+def _weighted_sum(values: PerRow, weights: PerRow | None) -> Scalar:
+    if weights is None:
+        return values.sum()
+    # A row of weight 0 is absent, even if the channel gives it a likelihood of 0.
+    return jnp.where(weights > 0, weights * values, 0).sum()
+
+
+def log_likelihood(
+    logits: PerRow, z: Labels, theta: Channel, weights: PerRow | None = None
+) -> Scalar:
+    """Eq. 3: Σₜ log Σᵢ P(zₜ | y=i) P(y=i | xₜ)."""
+    if_negative, if_positive = _log_emissions(z, theta)
+    per_row = jnp.logaddexp(
+        if_negative + jax.nn.log_sigmoid(-logits), if_positive + jax.nn.log_sigmoid(logits)
+    )
+    return _weighted_sum(per_row, weights)
+
+
+def e_step(logits: PerRow, z: Labels, theta: Channel) -> PerRow:
+    """Eq. 5: the posterior cₜ = P(y=1 | xₜ, zₜ), by Bayes' rule on the log-odds."""
+    if_negative, if_positive = _log_emissions(z, theta)
+    return jax.nn.sigmoid(logits + (if_positive - if_negative))
+
+
+def update_theta(posterior: PerRow, z: Labels, weights: PerRow | None = None) -> Channel:
+    """Eq. 7: θᵢⱼ = Σₜ cₜᵢ [zₜ = j] / Σₜ cₜᵢ.
+
+    A class with no posterior mass says nothing about its row of the channel. It gets
+    the noise-free row, which keeps a restricted channel restricted.
+    """
+    counts = jnp.array(
+        [
+            [_weighted_sum(jnp.where(z == label, mass, 0), weights) for label in (0, 1)]
+            for mass in (1 - posterior, posterior)
+        ]
+    )
+    counts = jnp.where(counts.sum(axis=1, keepdims=True) == 0, jnp.eye(2), counts)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def weighted_cross_entropy(
+    logits: PerRow, posterior: PerRow, weights: PerRow | None = None
+) -> Scalar:
+    """Minus Eq. 8: −Σₜ [(1 − cₜ) log(1 − g(xₜ)) + cₜ log g(xₜ)].
+
+    The posterior is a constant here. At the parameters that produced it, the gradient
+    equals that of the negative log-likelihood (Fisher's identity).
+    """
+    target = jax.lax.stop_gradient(posterior)
+    return _weighted_sum(jax.nn.softplus(logits) - target * logits, weights)

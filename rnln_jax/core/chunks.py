@@ -1,0 +1,54 @@
+"""Deal out work in chunks of one shape, so that it compiles once and uses every core."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from joblib import cpu_count
+
+Tree = TypeVar("Tree")
+
+Progress = Callable[[int, int], None]
+"""Called with the number of items done and their total."""
+
+
+def take(tree: Tree, index: Any) -> Tree:
+    """Index the leading axis of every array in a pytree."""
+    return jax.tree.map(lambda leaf: leaf[index], tree)
+
+
+def pad(array: np.ndarray, length: int) -> np.ndarray:
+    """Repeat the last item until there are ``length``. Unlike zeros, it is valid input."""
+    if len(array) == length:
+        return array
+    return array.take(np.arange(length), axis=0, mode="clip")
+
+
+def map_chunks(
+    function: Callable[[Any], Tree], items: Any, size: int, progress: Progress | None = None
+) -> Tree:
+    """Apply a compiled function to ``size`` items at a time, and join its results.
+
+    ``items`` and the results are pytrees with the items on their leading axis. Chunks
+    run on a pool of threads: compiled code releases the GIL, and this needs no global
+    JAX setting. The result does not depend on the number of threads.
+    """
+    total = len(jax.tree.leaves(items)[0])
+    starts = range(0, total, size)
+
+    def run(start: int) -> Tree:
+        chunk = jax.tree.map(lambda leaf: pad(leaf[start : start + size], size), items)
+        return take(jax.device_get(function(chunk)), slice(total - start))
+
+    results = []
+    pool = ThreadPoolExecutor(cpu_count())
+    try:
+        for start, result in zip(starts, pool.map(run, starts), strict=True):
+            results.append(result)
+            if progress:
+                progress(min(start + size, total), total)
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the queue
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves), *results)

@@ -1,0 +1,128 @@
+"""Networks for g(x), and the forward pass through any Flax module."""
+
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray, Shaped
+
+Variables = Mapping[str, Any]
+"""A Flax module's collections: ``params``, and others such as ``batch_stats``."""
+
+Inputs = Shaped[Array, "rows *features"]
+
+ACTIVATIONS = {"relu": jax.nn.relu, "tanh": jnp.tanh, "sigmoid": jax.nn.sigmoid}
+
+
+class _Dense(nn.Module):
+    """An affine layer on (units, rows) activations.
+
+    With the rows last, the long axis is the contiguous one, so layers of 5 or 8 units
+    still fill the processor's vector lanes.
+    """
+
+    units: int
+    variance: float = 1.0
+    bias_spread: float = 0.0
+
+    @nn.compact
+    def __call__(self, h: Float[Array, "inputs rows"]) -> Float[Array, "units rows"]:
+        def draw(key: PRNGKeyArray, spread: float, *shape: int) -> Array:
+            return spread * jax.random.normal(key, shape, h.dtype)
+
+        inputs = h.shape[0]
+        kernel = self.param("kernel", draw, (self.variance / inputs) ** 0.5, self.units, inputs)
+        bias = self.param("bias", draw, self.bias_spread, self.units)
+        # Left alone, float32 products run in TF32 on recent GPUs and bfloat16 on TPUs.
+        return jnp.matmul(kernel, h, precision=jax.lax.Precision.HIGHEST) + bias[:, None]
+
+
+class MLP(nn.Module):
+    """A multilayer perceptron from (rows, features) to (rows,) logits.
+
+    The first hidden layer starts with large weights and scattered biases, so that its
+    bends lie all over the standardised input space and not only through the origin.
+
+    Attributes:
+        widths: Units in each hidden layer. ``()`` is logistic regression.
+        activation: ``"relu"``, ``"tanh"`` or ``"sigmoid"``.
+        dropout: The share of hidden units dropped in training.
+    """
+
+    widths: Sequence[int] = (8, 5)
+    activation: str = "relu"
+    dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.activation not in ACTIVATIONS:
+            raise ValueError(f"activation must be one of {', '.join(ACTIVATIONS)}.")
+        if not 0 <= self.dropout < 1:
+            raise ValueError("dropout must be at least 0 and below 1.")
+        if any(width < 1 for width in self.widths):
+            raise ValueError("Each hidden layer needs at least one unit.")
+        self.widths = tuple(map(int, self.widths))  # jit needs the module hashable
+        super().__post_init__()
+
+    @nn.compact
+    def __call__(self, x: Inputs, train: bool = False) -> Float[Array, " rows"]:
+        h = x.reshape(len(x), -1).T
+        for depth, width in enumerate(self.widths):
+            layer = _Dense(width) if depth else _Dense(width, 4.0, 1.0, name="input")
+            h = ACTIVATIONS[self.activation](layer(h))
+            h = nn.Dropout(self.dropout, deterministic=not train)(h)
+        return _Dense(1, 0.1, name="output" if self.widths else "input")(h)[0]
+
+
+def _mode(network: nn.Module, train: bool) -> dict[str, bool]:
+    """The training switch, under whichever of Flax's usual names the module takes."""
+    switches = {"train": train, "training": train, "deterministic": not train}
+    accepted = inspect.signature(network.__call__).parameters
+    return {name: value for name, value in switches.items() if name in accepted}
+
+
+def init_variables(network: nn.Module, key: PRNGKeyArray, x: Inputs) -> Variables:
+    """Fresh variables for inputs shaped like the rows of ``x``."""
+    return network.init(key, x[:1], **_mode(network, train=False))
+
+
+def forward(network: nn.Module, variables: Variables, x: Inputs) -> Float[Array, " rows"]:
+    """Eq. 1, as log-odds: g(x) = P(y=1 | x) is the sigmoid of the result."""
+    logits: Any = network.apply(variables, x, **_mode(network, train=False))
+    if logits.shape not in {(len(x),), (len(x), 1)}:
+        raise ValueError(
+            f"A network must give one logit a row, but {len(x)} rows gave shape {logits.shape}."
+        )
+    return logits.reshape(len(x))
+
+
+def forward_training(
+    network: nn.Module, variables: Variables, x: Inputs, key: PRNGKeyArray
+) -> tuple[Float[Array, " rows"], Variables]:
+    """`forward` with dropout on. Also returns the updated non-parameter collections."""
+    logits, updated = network.apply(
+        variables,
+        x,
+        rngs={"dropout": key},
+        mutable=[name for name in variables if name != "params"],
+        **_mode(network, train=True),
+    )
+    return logits.reshape(len(x)), updated
+
+
+def named_network(name: str) -> MLP:
+    """The MLP for a name such as ``logistic``, ``8-5`` or ``64-32-tanh-dropout0.2``."""
+    pattern = rf"(logistic|\d+(?:-\d+)*)(?:-({'|'.join(ACTIVATIONS)}))?(?:-dropout(0?\.\d+))?"
+    match = re.fullmatch(pattern, name.lower())
+    if not match:
+        raise ValueError(
+            f"There is no network {name!r}. Use logistic, or hidden widths with an optional "
+            "activation (relu, tanh, sigmoid) and dropout, as in 8-5 or 64-32-tanh-dropout0.2."
+        )
+    widths, activation, dropout = match.groups()
+    return MLP(
+        tuple(map(int, re.findall(r"\d+", widths))), activation or "relu", float(dropout or 0)
+    )
