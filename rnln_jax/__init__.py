@@ -1,0 +1,24 @@
+"""How many of the unlabeled rows are positive, which ones, and how sure that is."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rnln_jax.classifier import RNLNClassifier, profile_likelihood
+    from rnln_jax.estimation.metrics import evaluate
+
+__version__ = "0.1.0"
+__all__ = ["RNLNClassifier", "evaluate", "profile_likelihood"]
+
+_HOMES = {
+    "RNLNClassifier": "classifier",
+    "evaluate": "estimation.metrics",
+    "profile_likelihood": "classifier",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that ``rnln --help`` does not wait for JAX."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,5 @@
+"""``python -m rnln_jax``."""
+
+from rnln_jax.cli import run
+
+run()

@@ -1,0 +1,102 @@
+"""Estimate how many unlabeled rows of a table are positive, which ones, and how sure that is.
+
+Usage:
+  rnln demo                   fit a simulated table whose truth is known
+  rnln fit TABLE LABELS       the estimate, the ranked candidates and a model
+  rnln sweep TABLE LABELS     the paper's in-sample likelihood curve (Figures 6 and 7)
+  rnln predict MODEL TABLE    score rows with a saved model
+
+LABELS is --label=COLUMN [--positive=VALUE], or --positives=FILE with --id=COLUMN.
+Flags can also come from --flagfile=FILE.
+"""
+
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from absl import app, flags, logging
+
+from rnln_jax import __version__
+from rnln_jax.errors import InputError
+
+FLAGS = flags.FLAGS
+
+flags.DEFINE_string("label", None, "The column that marks the known positives.")
+flags.DEFINE_string("positive", None, "The label of a known positive, if not 1, yes or TRUE.")
+flags.DEFINE_string("positives", None, "A file with the id of one known positive on each line.")
+flags.DEFINE_string("id", None, "The column that names the rows.")
+flags.DEFINE_string("group", None, "Rows that share a value in this column stay in one fold.")
+flags.DEFINE_list("drop", [], "Columns to leave out.")
+flags.DEFINE_list("keep", [], "Columns to use although they look like ids, typos or the label.")
+flags.DEFINE_float("theta11", None, "The share of positives that are known, if you know it.")
+flags.DEFINE_enum("method", "crossfit", ["crossfit", "paper"], "How to estimate.")
+flags.DEFINE_string(
+    "network", None, "logistic, or hidden widths as in 8-5 or 64-32-tanh-dropout0.2."
+)
+flags.DEFINE_bool("importance", False, "Also write importance.tsv: which columns matter.")
+flags.DEFINE_string("thetas", "0.01:0.99:99", "The sweep's START:STOP:COUNT, with STOP included.")
+flags.DEFINE_string(
+    "out", None, "The output folder, or file for predict. Default: after the input."
+)
+flags.DEFINE_bool("overwrite", False, "Replace the results of an earlier run.")
+flags.DEFINE_integer("seed", 0, "The same seed gives the same files.", 0, 2**32 - 1)
+flags.DEFINE_bool("version", False, "Print the version.")
+
+_COLUMN_FLAGS = ("label", "positive", "positives", "id", "drop", "keep")
+_FIT_FLAGS = ("theta11", "method", "network", "importance")
+_COMMANDS = {
+    "demo": ((), _FIT_FLAGS),
+    "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group")),
+    "sweep": (("TABLE",), (*_COLUMN_FLAGS, "group", "network", "thetas")),
+    "predict": (("MODEL", "TABLE"), ("id",)),
+}
+"""Each command's arguments, and its flags besides --out, --overwrite and --seed."""
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    print(f"rnln: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def _parse(argv: list[str]) -> list[str]:
+    if {"-h", "--help"} & set(argv[1:]):
+        print(
+            __doc__, "Flags:", FLAGS.module_help(__name__).split(":", 1)[1].lstrip("\n"), sep="\n"
+        )
+        sys.exit(0)
+    try:
+        return FLAGS(argv)
+    except flags.Error as error:
+        _fail(f"{error}\nSee rnln --help.", 2)
+
+
+def main(argv: list[str]) -> None:
+    if FLAGS.version:
+        print(f"rnln-jax {__version__}")
+        return
+    name, *paths = argv[1:] or [""]
+    if name not in _COMMANDS:
+        _fail(f"Give one of the commands {', '.join(_COMMANDS)}. See rnln --help.", 2)
+    arguments, allowed = _COMMANDS[name]
+    if len(paths) != len(arguments):
+        _fail(f"Usage: {' '.join(['rnln', name, *arguments])} [flags]. See rnln --help.", 2)
+    for flag in sorted({flag for _, own in _COMMANDS.values() for flag in own} - {*allowed}):
+        if FLAGS[flag].present:
+            _fail(f"--{flag} does not apply to rnln {name}.", 2)
+
+    logging.set_verbosity(logging.WARNING)  # JAX logs each back end that it does not find
+    from rnln_jax import commands  # JAX takes a second to import
+
+    out = commands.Output(Path(FLAGS.out) if FLAGS.out else None, FLAGS.overwrite)
+    options = {flag: FLAGS[flag].value for flag in allowed}
+    try:
+        getattr(commands, name)(*map(Path, paths), out=out, seed=FLAGS.seed, **options)
+    except (InputError, OSError) as error:
+        _fail(str(error))
+    except KeyboardInterrupt:
+        _fail("Stopped.", 130)
+
+
+def run() -> None:
+    """The ``rnln`` program."""
+    app.run(main, flags_parser=_parse)

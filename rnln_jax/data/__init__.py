@@ -1,0 +1,1 @@
+"""Tables to arrays, and results and models to files."""

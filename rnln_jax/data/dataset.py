@@ -1,0 +1,165 @@
+"""Give each column of a table file its role, and keep out those that would mislead."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool
+
+from rnln_jax.data.cells import MISSING, parse_columns
+from rnln_jax.data.encoding import MAX_CATEGORIES, Encoder, NumberColumn, TextColumn
+from rnln_jax.data.labels import known_by_label, known_by_list, some
+from rnln_jax.data.tables import find_column, name_key, read_table
+from rnln_jax.errors import InputError
+
+_ID_NAME = re.compile(r"(^|[\W_])(id|index|row)$|^column \d+$|^unnamed: \d+$")
+
+
+class Roles(NamedTuple):
+    """What the user said about a table's columns. The names are those of the flags."""
+
+    label: str | None = None
+    positive: str | None = None
+    positives: str | None = None
+    id: str | None = None
+    group: str | None = None
+    drop: Sequence[str] = ()
+    keep: Sequence[str] = ()
+
+
+class Dataset(NamedTuple):
+    """A table that is ready to fit. ``notes`` tell the user what was left out or odd."""
+
+    ids: pd.Series
+    features: pd.DataFrame
+    known: Bool[np.ndarray, " rows"]
+    groups: np.ndarray | None = None
+    notes: Sequence[str] = ()
+
+
+def row_numbers(count: int) -> pd.Series:
+    """The ids of a table that has none."""
+    return pd.Series(np.arange(1, count + 1), name="row")
+
+
+def _is_id_like(cells: pd.Series) -> bool:
+    """Text with hardly a repeated value, or whole numbers that count or name the rows."""
+    if cells.dtype != float:
+        counts = cells.value_counts()
+        rare = counts[counts > 1].head(MAX_CATEGORIES).sum() < counts.sum() / 2
+        return bool(rare and len(counts) > 2)
+    values = cells.to_numpy()
+    if len(values) < 3 or (values != np.round(values)).any():
+        return False
+    if _ID_NAME.search(name_key(str(cells.name))):
+        return cells.nunique() > min(MAX_CATEGORIES, len(values) / 2)
+    return cells.is_unique and bool(cells.is_monotonic_increasing or np.ptp(values) < len(values))
+
+
+def _gives_label_away(cells: pd.Series, known: Bool[np.ndarray, " rows"]) -> bool:
+    """Whether no known row looks like any unlabeled row in this column."""
+    if min(known.sum(), (~known).sum()) < 5:  # so few rows can stand apart by chance
+        return False
+    first, second = cells[known], cells[~known]
+    if first.isna().any() and second.isna().any():
+        return False
+    if first.isna().all() or second.isna().all():
+        return True
+    if cells.dtype == float:
+        if first.min() > second.max() or first.max() < second.min():
+            return True
+        if first.nunique() > 1 and second.nunique() > 1:
+            return False
+    return not second.isin(first.unique()).any()
+
+
+def read_dataset(path: Path, roles: Roles) -> Dataset:
+    """Read a table to fit on. Every column without another role is a feature."""
+    if (roles.label is None) == (roles.positives is None):
+        raise InputError(
+            "Say which rows are known, with either --label=COLUMN or --positives=FILE."
+        )
+    if roles.positive is not None and roles.label is None:
+        raise InputError("--positive names a value of the --label column, and needs that flag.")
+    table = read_table(path)
+    label, id_column, group = (
+        None if name is None else find_column(table, name)
+        for name in (roles.label, roles.id, roles.group)
+    )
+    drop, keep = (
+        [find_column(table, name) for name in names] for names in (roles.drop, roles.keep)
+    )
+
+    notes: list[str] = []
+    if roles.positives is None:
+        known = known_by_label(table[label], roles.positive)
+    elif id_column is None:
+        raise InputError("--positives needs --id=COLUMN, the column in which to look its ids up.")
+    else:
+        known, notes = known_by_list(table[id_column], Path(roles.positives))
+
+    if not known.any() or known.all():
+        which = "Every" if known.any() else "No"
+        raise InputError(
+            f"{which} row is a known positive. A fit needs both known and unlabeled rows."
+        )
+
+    taken = {label, id_column, group, *drop}
+    features = parse_columns(table[[name for name in table if name not in taken]], lenient=keep)
+    id_like = [name for name in features if name not in keep and _is_id_like(features[name])]
+    if id_like:
+        notes.append(f"Left out as identifiers: {some(id_like, 20)}. --keep makes them features.")
+        features = features.drop(columns=id_like)
+    for name in features:
+        if name not in keep and _gives_label_away(features[name], known):
+            raise InputError(
+                f"Column {name!r} by itself tells known rows from the rest, so it may have been "
+                "made from the label. Leave it out with --drop, or allow it with --keep."
+            )
+    if features.shape[1] == 0:
+        raise InputError(" ".join([f"{path} has no column left to use as a feature.", *notes]))
+
+    groups = None
+    if group is not None:
+        words = table[group].str.strip()
+        groups = words.mask(words.str.lower().isin(MISSING)).to_numpy(object)
+    ids = row_numbers(len(table)) if id_column is None else table[id_column]
+    return Dataset(ids, features, known, groups, notes)
+
+
+def read_rows_to_score(
+    path: Path, names: Sequence[str], encoder: Encoder, id_column: str | None, usual_id: str | None
+) -> tuple[pd.Series, pd.DataFrame, list[str]]:
+    """Read a table for a fitted model: its ids, the model's columns by name, and notes.
+
+    The ids come from ``id_column``, or else from ``usual_id`` if the table has it.
+    """
+    table = read_table(path)
+    spelt = {name_key(name): name for name in table.columns}
+    needed = {names[index]: encoder.columns[index] for index in encoder.used}
+    absent = [name for name in needed if name_key(name) not in spelt]
+    if absent:
+        raise InputError(f"{path} lacks columns that the model needs: {some(absent, 20)}.")
+
+    text = [name for name, column in needed.items() if isinstance(column, TextColumn)]
+    numbers = [name for name, column in needed.items() if isinstance(column, NumberColumn)]
+    chosen = pd.DataFrame({name: table[find_column(table, name)] for name in needed}, table.index)
+    features = parse_columns(chosen, numbers, text)
+    notes = []
+    for name, column in needed.items():
+        if isinstance(column, TextColumn) and column.width > 1:
+            unseen = features[name][
+                features[name].notna() & ~features[name].isin(column.categories)
+            ]
+            if len(unseen):
+                notes.append(
+                    f"Column {name!r} has categories that were rare or absent in the fit, in "
+                    f"{len(unseen):,} rows: {some(unseen.drop_duplicates())}."
+                )
+    if id_column is None and usual_id is not None:
+        id_column = spelt.get(name_key(usual_id))
+    ids = row_numbers(len(table)) if id_column is None else table[find_column(table, id_column)]
+    return ids, features.reindex(columns=names), notes

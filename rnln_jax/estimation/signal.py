@@ -1,0 +1,51 @@
+"""Test whether the out-of-fold scores tell known rows from the rest at all."""
+
+import numpy as np
+from jaxtyping import Bool, Float
+from scipy import special
+
+from rnln_jax.estimation.units import Units
+
+LEVEL = 0.01
+
+
+def mid_ranks(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
+    """Ranks scaled into (0, 1). Tied rows share one, so the rows' order cannot matter."""
+    _, index, counts = np.unique(score, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2) / len(score))[index]
+
+
+def _p_value(
+    score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], units: Units
+) -> float:
+    """A one-sided rank-sum test that allows for units and for cross-fitting."""
+    rank, label = mid_ranks(score) - 0.5, z - z.mean()
+    terms = rank * label
+    variance = max(len(z) * rank.var() * label.var(), np.square(np.bincount(units, terms)).sum())
+    if variance == 0:
+        return 1.0
+    # Row i's label moves row j's score and j's label moves i's. So each pair of rows
+    # enters the sum twice, and its variance is up to double that for fixed scores.
+    return float(special.ndtr(-terms.sum() / np.sqrt(2 * variance)))
+
+
+def signal_p_value(
+    logits: Float[np.ndarray, "settings rows"], z: Bool[np.ndarray, " rows"], units: Units
+) -> float:
+    """The p-value of "no signal", given each setting's scores, the best setting first.
+
+    Half of the level goes to the mean of all settings, which involves no choice. The
+    other half goes to the best one, with Bonferroni's correction for picking it.
+    """
+    of_all, of_best = (_p_value(score, z, units) for score in (logits.mean(axis=0), logits[0]))
+    return min(1.0, 2 * of_all, 2 * len(logits) * of_best)
+
+
+def design_effect(
+    score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], units: Units
+) -> float:
+    """How many rows carry the information of one, because labels agree within units."""
+    band = (mid_ranks(score) * 20).astype(int)
+    residual = z - (np.bincount(band, z) / np.maximum(np.bincount(band), 1))[band]
+    alone = np.square(residual).sum()
+    return max(1.0, np.square(np.bincount(units, residual)).sum() / alone) if alone else 1.0
