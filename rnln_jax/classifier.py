@@ -246,7 +246,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
             model.network = module
         encoder, scorer = Encoder.from_dict(saved["encoder"]), Scorer(**arrays)
         if network is not None:
-            fresh = init_variables(network, jax.random.key(0), np.zeros((1, encoder.width), "f"))
+            fresh = init_variables(network, jax.random.key(0), jax.numpy.zeros((1, encoder.width)))
             if jax.tree.map(np.shape, fresh) != jax.tree.map(
                 lambda v: v.shape[1:], scorer.variables
             ):

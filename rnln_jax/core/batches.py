@@ -21,9 +21,14 @@ class TrainingRows(NamedTuple):
     """
 
     start: Int[Array | np.ndarray, "*models 2"]
-    count: Int[Array | np.ndarray, "*models 2"]
+    size: Int[Array | np.ndarray, "*models 2"]
     gap_start: Int[Array | np.ndarray, "*models 2"]
     gap_size: Int[Array | np.ndarray, "*models 2"]
+
+    @property
+    def total(self) -> Int[Array, ""]:
+        """The number of rows, but at least 1, so that it can be divided by."""
+        return jnp.maximum(self.size.sum(), 1)
 
     def position(self, z: Bool[Array, " rows"], rank: Int[Array, " rows"]) -> Int[Array, " rows"]:
         """Where the ordering has the ``rank``-th training row with label ``z``."""
@@ -57,9 +62,9 @@ def arrange(
 def whole_batch(x: Inputs, order: Int[Array, " rows"], rows: TrainingRows) -> Batch:
     """Every training row, with weights that add up to 1."""
     slot = jnp.arange(len(x))
-    z = slot >= rows.count[0]
-    weights = (slot < rows.count.sum()) / rows.count.sum()
-    position = rows.position(z, jnp.where(z, slot - rows.count[0], slot))
+    z = slot >= rows.size[0]
+    weights = (slot < rows.size.sum()) / rows.total
+    position = rows.position(z, jnp.where(z, slot - rows.size[0], slot))
     return Batch(x[order.at[position].get(mode="clip")], z, weights)
 
 
@@ -77,8 +82,8 @@ def draw_rows(
     so a weighted sum over a batch estimates the mean over the training rows.
     """
     z = jnp.arange(known + unlabeled) < known
-    count = jnp.where(z, rows.count[1], rows.count[0])
-    weights = count / rows.count.sum() / jnp.where(z, known, unlabeled)
+    count = jnp.where(z, rows.size[1], rows.size[0])
+    weights = count / rows.total / jnp.where(z, known, unlabeled)
     ranks = (jax.random.uniform(key, (rounds, len(z))) * count).astype(int)
     positions = jax.vmap(rows.position, (None, 0))(z, jnp.minimum(ranks, count - 1))
     return order[positions], z, weights

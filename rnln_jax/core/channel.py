@@ -73,7 +73,9 @@ def update_theta(posterior: PerRow, z: Labels, weights: PerRow | None = None) ->
         ]
     )
     counts = jnp.where(counts.sum(axis=1, keepdims=True) == 0, jnp.eye(2), counts)
-    return counts / counts.sum(axis=1, keepdims=True)
+    # XLA divides through a reciprocal, so a share can round to just above 1.
+    known = jnp.minimum(counts[:, 1] / counts.sum(axis=1), 1)
+    return jnp.stack([1 - known, known], axis=1)
 
 
 def weighted_cross_entropy(

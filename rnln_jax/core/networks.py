@@ -15,7 +15,12 @@ Variables = Mapping[str, Any]
 
 Inputs = Shaped[Array, "rows *features"]
 
-ACTIVATIONS = {"relu": jax.nn.relu, "tanh": jnp.tanh, "sigmoid": jax.nn.sigmoid}
+ACTIVATIONS = {
+    "relu": jax.nn.relu,
+    "tanh": jnp.tanh,
+    "sigmoid": jax.nn.sigmoid,
+    "silu": jax.nn.silu,
+}
 
 
 class _Dense(nn.Module):
@@ -77,7 +82,7 @@ class MLP(nn.Module):
         return _Dense(1, 0.1, name="output" if self.widths else "input")(h)[0]
 
 
-def _mode(network: nn.Module, train: bool) -> dict[str, bool]:
+def _mode(network: nn.Module, train: bool) -> dict[str, Any]:
     """The training switch, under whichever of Flax's usual names the module takes."""
     switches = {"train": train, "training": train, "deterministic": not train}
     accepted = inspect.signature(network.__call__).parameters

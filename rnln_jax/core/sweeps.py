@@ -12,7 +12,7 @@ import optax
 from jaxtyping import Array, Float, Int, Shaped
 
 from rnln_jax.core.batches import Blur, TrainingRows, arrange, draw_rows, noise_bank, whole_batch
-from rnln_jax.core.channel import Scalar, restricted_channel
+from rnln_jax.core.channel import restricted_channel
 from rnln_jax.core.chunks import Progress, map_chunks, pad
 from rnln_jax.core.em import Batch, Penalty, State, em_step, init_state
 from rnln_jax.core.networks import Inputs, Variables, forward, init_variables
@@ -86,7 +86,7 @@ def _start_at_known_share(variables: Variables, rows: TrainingRows, model: Model
     params = variables["params"]
     if "bias" not in params.get("output", {}):
         return variables
-    prior = jnp.clip(rows.count[1] / rows.count.sum() / model.theta[1, 1], 1e-6, 0.9)
+    prior = jnp.clip(rows.size[1] / rows.total / model.theta[1, 1], 1e-6, 0.9)
     bias = params["output"]["bias"] + jax.scipy.special.logit(prior)
     return {**variables, "params": {**params, "output": {**params["output"], "bias": bias}}}
 
@@ -104,7 +104,7 @@ def _train_one(
     init_key, draw_key, round_key = jax.random.split(jax.random.key(model.seed), 3)
     if variables is None:
         variables = _start_at_known_share(init_variables(network, init_key, x), rows, model)
-    penalty = jax.tree.map(lambda strength: strength / rows.count.sum(), model.penalty)
+    penalty = jax.tree.map(lambda strength: strength / rows.total, model.penalty)
 
     if schedule.sample:
         drawn, z, weights = draw_rows(
@@ -114,15 +114,14 @@ def _train_one(
     else:
         drawn, everything = None, whole_batch(x, orders[model.split], rows)
 
-    def one_round(state: State, inputs: tuple[Any, Array]) -> tuple[State, Scalar]:
+    def one_round(state: State, inputs: tuple[Any, Array]) -> tuple[State, None]:
         index, key = inputs
         batch = Batch(x[index], z, weights) if schedule.sample else everything
         if model.blur is not None:
             batch = batch._replace(x=model.blur.of(batch.x, bank, key))
         work = schedule.epochs, schedule.minibatch
-        return em_step(network, optimizer, state, batch, key, model.learn_theta, penalty, *work)[
-            0
-        ], None
+        state, _ = em_step(network, optimizer, state, batch, key, model.learn_theta, penalty, *work)
+        return state, None
 
     keys = jax.random.split(round_key, schedule.rounds)
     state, _ = jax.lax.scan(one_round, init_state(optimizer, variables, model.theta), (drawn, keys))
@@ -178,6 +177,8 @@ def sweep(
     count = len(models.theta)
     each = jax.tree.map(lambda value: np.broadcast_to(value, count), models._replace(theta=None))
     models = each._replace(theta=np.asarray(models.theta))
+    if models.blur is not None and not schedule.sample:
+        raise ValueError("Blur needs a schedule that samples its rows.")
     if folds is None:
         if np.any(models.fold >= 0):
             raise ValueError("Models that hold out a fold need `folds`.")

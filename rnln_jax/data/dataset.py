@@ -150,7 +150,7 @@ def read_rows_to_score(
     features = parse_columns(chosen, numbers, text)
     notes = []
     for name, column in needed.items():
-        if isinstance(column, TextColumn) and column.width > 1:
+        if isinstance(column, TextColumn):
             unseen = features[name][
                 features[name].notna() & ~features[name].isin(column.categories)
             ]

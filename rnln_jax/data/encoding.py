@@ -3,6 +3,7 @@
 The encoding is learnt from the features alone, so it cannot leak a label across folds.
 """
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,19 +108,21 @@ class TextColumn:
         codes, words = _as_words(cells)
         counts = pd.Series(np.bincount(codes, minlength=len(words))).groupby(words).sum()
         common = counts[(counts > 1) & (counts < len(cells))].nlargest(MAX_CATEGORIES)
-        if len(common) == 2 and common.sum() == len(cells):
-            common = common.iloc[:1]
         return cls(common.index.tolist(), (common / len(cells)).tolist())
 
     @property
     def width(self) -> int:
-        return len(self.categories)
+        """Two categories that cover every row share one input."""
+        pair = len(self.categories) == 2 and math.isclose(sum(self.shares), 1)
+        return len(self.categories) - pair
 
     def encode(self, cells: pd.Series) -> Float[np.ndarray, "rows inputs"]:
         codes, words = _as_words(cells)
         category = pd.Index(self.categories).get_indexer(pd.Index(words))[codes]
-        scale = 2 if self.width == 1 else np.sqrt(2)
-        return scale * ((category[:, None] == np.arange(self.width)) - np.array(self.shares))
+        centred = (category[:, None] == np.arange(len(self.shares))) - np.array(self.shares)
+        if self.width < len(self.categories):
+            return 2 * centred[:, :1] * (category[:, None] >= 0)
+        return np.sqrt(2) * centred
 
 
 def _fit_column(cells: pd.Series) -> NumberColumn | TextColumn:

@@ -34,7 +34,7 @@ def candidates(
 def false_leads(
     answer: Answer, posterior: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], top: int
 ) -> tuple[float, Interval]:
-    """The expected negatives among the ``top`` candidates, and their range over the prior's interval.
+    """The expected negatives among the ``top`` candidates, and their range over the interval.
 
     The data fix each row's label rate, and given that, its posterior is proportional to
     the hidden share.

@@ -56,7 +56,7 @@ def evaluate(
 
     every, positives = np.sort(score), np.sort(score[z])
     steps = every[np.linspace(len(z) - 1, 0, min(len(z), 1000)).astype(int)]
-    thresholds = np.r_[threshold, np.unique(steps)[::-1], -np.inf]
+    thresholds = np.concatenate([[threshold], np.unique(steps)[::-1], [-np.inf]])
     called, sensitivity = (
         1 - np.searchsorted(part, thresholds, "right") / len(part) for part in (every, positives)
     )

@@ -1,5 +1,7 @@
 """Read the prior, its interval and the verdict off the weighted curves."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
@@ -38,7 +40,7 @@ def read_prior(curves: Curves) -> tuple[Verdict, float, Interval]:
     rows = known + curves.unlabeled[0].sum()
     likely = curves.weights > 1e-8
 
-    def quantile(values: np.ndarray, levels: float | list[float]) -> np.ndarray:
+    def quantile(values: np.ndarray, levels: float | list[float]) -> Any:
         values = np.broadcast_to(values, likely.shape)[likely]
         return np.quantile(values, levels, weights=curves.weights[likely], method="inverted_cdf")
 

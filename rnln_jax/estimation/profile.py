@@ -42,9 +42,9 @@ def in_sample_profile(
     for index in np.flatnonzero(trained.status == Status.OK):
         logits = mean_logits(network, take(trained.variables, slice(index, index + 1)), x)
         results[index] = _summarise(logits, z, trained.theta[index])
-    results = results.reshape(len(thetas), restarts, 2)
-    best = np.nan_to_num(results[..., 1], nan=-np.inf).argmax(axis=1)
-    hidden_share, likelihood = results[np.arange(len(thetas)), best].T
+    tries = results.reshape(len(thetas), restarts, 2)
+    best = np.nan_to_num(tries[..., 1], nan=-np.inf).argmax(axis=1)
+    hidden_share, likelihood = tries[np.arange(len(thetas)), best].T
     return pd.DataFrame(
         {"theta11": thetas, "hidden_share": hidden_share, "log_likelihood": likelihood}
     )

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import special
+from sklearn import metrics
+
+from rnln_jax import RNLNClassifier, evaluate
+from rnln_jax.data.simulated import reveal, simulate
+from rnln_jax.estimation import importance
+from rnln_jax.estimation.candidates import false_leads
+from rnln_jax.estimation.curves import LEVELS, fit_curves
+from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.prior import read_prior
+from rnln_jax.estimation.signal import design_effect
+from rnln_jax.estimation.units import draw_folds, units_of_groups
+
+
+@given(seed=st.integers(0, 1000))
+def test_auc_equals_a_count_of_pairs(seed):
+    rng = np.random.default_rng(seed)
+    score, z = rng.integers(5, size=30).astype(float), rng.permutation(30) < 9
+    pairs = np.sign(score[z][:, None] - score[~z])
+    assert auc(score, z) == pytest.approx((pairs.mean() + 1) / 2)
+
+
+@given(seed=st.integers(0, 1000))
+def test_folds_keep_groups_whole_and_spread_the_known_ones(seed):
+    rng = np.random.default_rng(seed)
+    units, z = units_of_groups(rng.integers(40, size=200)), rng.random(200) < 0.05
+    for fold in draw_folds(units, z, 3, 5, rng):
+        assert (pd.Series(fold).groupby(units).nunique() == 1).all()
+        assert np.ptp([len(set(units[z & (fold == index)])) for index in range(5)]) <= 1
+
+
+def test_rows_without_a_group_are_independent():
+    assert units_of_groups(pd.Series(["a", None, "b", "a", None])).tolist() == [0, 2, 1, 0, 3]
+
+
+def test_copies_count_once():
+    rng = np.random.default_rng(0)
+    units = np.repeat(np.arange(500), 4)
+    score, z = rng.random(500)[units], (rng.random(500) < 0.2)[units]
+    assert design_effect(score, z, units) == pytest.approx(4)
+    assert design_effect(score, z, np.arange(2000)) == pytest.approx(1)
+
+
+def ideal_curves(prior, seed, rows=5000):
+    features, z, truth = simulate(rows, 1, prior=prior, theta11=0.4, separation=4, seed=seed)
+    score = features.to_numpy()[:, 0]
+    return fit_curves(score, z, np.geomspace(z.mean(), 1, 200)), z, truth
+
+
+def test_the_curves_likelihood_equals_a_sum_over_rows():
+    curves, z, _ = ideal_curves(0.3, 0, rows=300)
+    ordered = z[
+        np.argsort(simulate(300, 1, prior=0.3, theta11=0.4, separation=4).features.iloc[:, 0])
+    ]
+    g = np.stack([np.repeat(LEVELS, n.astype(int)) for n in curves.known + curves.unlabeled])
+    for index in (0, 100, 199):
+        rate = curves.thetas[index] * g
+        best = np.log(np.where(ordered, rate, 1 - rate)).sum(axis=1).max()
+        assert curves.log_likelihood[index] == pytest.approx(best)
+    assert (np.diff(curves.log_odds) > 0).all()
+
+
+@pytest.mark.parametrize("prior", [0.05, 0.2, 0.5, 0.8])
+def test_ideal_scores_give_any_prior(prior):
+    verdict, estimate, (low, high) = read_prior(ideal_curves(prior, 1)[0])
+    assert verdict == "estimated"
+    assert estimate == pytest.approx(prior, abs=0.02)
+    assert low <= prior <= high
+
+
+def test_tied_scores_say_nothing_about_labels_that_are_sorted():
+    score, z = np.zeros(1000), np.arange(1000) >= 900
+    curves = fit_curves(score, z, np.array([1.0]))
+    assert special.expit(curves.log_odds) == pytest.approx([0.1], abs=0.03)
+
+
+def test_q_values_are_the_expected_share_of_false_leads(fitted, easy):
+    listed = fitted.candidates_[~easy.known].sort_values("rank")
+    assert listed["rank"].tolist() == list(range(1, len(listed) + 1))
+    assert listed["posterior"].is_monotonic_decreasing
+    assert_allclose(listed["q_value"], (1 - listed["posterior"]).expanding().mean())
+    assert fitted.candidates_.loc[easy.known, ["rank", "q_value"]].isna().all(axis=None)
+    chosen = listed.index[listed["q_value"] <= 0.1]
+    assert 1 - easy.truth[chosen].mean() == pytest.approx(0.1, abs=0.05)
+
+
+def test_false_leads_carry_the_priors_uncertainty(fitted, easy):
+    expected, (fewest, most) = false_leads(fitted.answer_, fitted.posterior_, easy.known, 500)
+    top = fitted.candidates_.query("rank <= 500")
+    assert expected == pytest.approx(500 * top["q_value"].max())
+    assert fewest < expected < most
+    assert fewest <= (~easy.truth[top.index]).sum() <= most
+
+
+def test_corrected_measures_match_those_against_the_truth():
+    rng = np.random.default_rng(0)
+    probability = special.expit(rng.normal(-0.7, 2, 100_000))
+    truth = rng.random(100_000) < probability
+    result = evaluate(probability, reveal(truth, 0.2, rng), truth.mean())
+    called = probability > 0.5
+    expected = [
+        metrics.recall_score(truth, called),
+        metrics.recall_score(~truth, ~called),
+        metrics.precision_score(truth, called),
+        metrics.accuracy_score(truth, called),
+        metrics.roc_auc_score(truth, probability),
+    ]
+    assert_allclose(result[:5], expected, atol=0.012)
+    false_rate, sensitivity, _ = metrics.roc_curve(truth, probability)
+    middle = result.roc.query("false_positive_rate > 0.1")
+    on_true_curve = np.interp(middle["false_positive_rate"], false_rate, sensitivity)
+    assert_allclose(middle["sensitivity"], on_true_curve, atol=0.02)
+    assert_allclose(result.roc.iloc[[0, -1], 1:], [[0, 0], [1, 1]], atol=1e-9)
+
+
+@pytest.mark.parametrize("rescored", [0, 10**6])
+def test_importance_finds_the_columns_and_their_directions(monkeypatch, rescored):
+    monkeypatch.setattr(importance, "_RESCORED_CELLS", rescored)
+    features, z, _ = simulate(2000, 14, informative=2, theta11=0.5, separation=4)
+    features["flat"] = 0
+    model = RNLNClassifier(random_state=0).fit(features, z)
+    result = model.importances(features)
+    assert result["column"][:2].tolist() == ["feature_1", "feature_2"]
+    assert result["direction"][0] > 0.8
+    assert result["direction"][1] < -0.8
+    assert result["importance"][1] > 2 * result["spread"][1] > 0
+    assert result["importance"][2:].abs().max() < 0.005

@@ -1,0 +1,54 @@
+import flax.linen as nn
+import numpy as np
+import pytest
+import safetensors.numpy
+from numpy.testing import assert_array_equal
+from pandas.testing import assert_frame_equal
+
+from rnln_jax import RNLNClassifier
+from rnln_jax.errors import InputError
+
+
+def test_a_saved_model_opens_whole(fitted, easy, tmp_path):
+    fitted.save(tmp_path / "model")
+    loaded = RNLNClassifier.load(tmp_path / "model")
+    assert_array_equal(loaded.predict_proba(easy.features), fitted.predict_proba(easy.features))
+    assert loaded.predict(easy.features).dtype == bool
+    assert loaded.answer_ == fitted.answer_
+    assert loaded.get_params() == fitted.get_params()
+    assert_frame_equal(loaded.profile_, fitted.profile_)
+    loaded.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
+
+
+class Own(nn.Module):
+    width: int = 4
+
+    @nn.compact
+    def __call__(self, x):
+        return nn.Dense(1)(nn.tanh(nn.Dense(self.width)(x)))[:, 0]
+
+
+def test_a_module_of_the_users_own(easy, tmp_path):
+    model = RNLNClassifier(network=Own(), rounds=50).fit(easy.features, easy.known)
+    model.save(tmp_path / "model")
+    loaded = RNLNClassifier.load(tmp_path / "model", network=Own())
+    assert_array_equal(loaded.predict_proba(easy.features), model.predict_proba(easy.features))
+    with pytest.raises(InputError, match="pass that module"):
+        RNLNClassifier.load(tmp_path / "model")
+    with pytest.raises(InputError, match="do not fit"):
+        RNLNClassifier.load(tmp_path / "model", network=Own(5))
+
+
+def test_other_files_get_a_message(fitted, tmp_path):
+    path, tensors = tmp_path / "model", {"a": np.zeros(1)}
+    fitted.save(path)
+    for content, message in [
+        (path.read_bytes()[:-100], "damaged"),
+        (b"text", "not a model file"),
+        (safetensors.numpy.save(tensors), "not an rnln model"),
+        (safetensors.numpy.save(tensors, {"rnln_format": "99"}), "Upgrade"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=message):
+            RNLNClassifier.load(path)

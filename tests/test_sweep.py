@@ -1,0 +1,112 @@
+import flax.linen as nn
+import jax
+import numpy as np
+import optax
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from rnln_jax import core
+from rnln_jax.core.batches import arrange, draw_rows, whole_batch
+from rnln_jax.core.chunks import map_chunks, take
+from rnln_jax.estimation.metrics import auc
+
+NETWORK, SGD = core.MLP((8, 5), "tanh", dropout=0.1), optax.sgd(0.1)
+SHORT = core.Schedule(rounds=20)
+
+
+@pytest.fixture(scope="module")
+def table(easy):
+    folds = np.random.default_rng(0).integers(3, size=(1, len(easy.known)))
+    return easy.features.to_numpy(np.float32), easy.known, folds
+
+
+def test_grid_has_every_combination():
+    models = core.grid([0.1, 0.9], restarts=3, folds=2)
+    assert_allclose(models.theta[:, 1, 1], np.repeat([0.1, 0.9], 6))
+    assert models.fold.tolist() == [0, 1] * 6
+    assert len(set(models.seed)) == 12
+
+
+@pytest.mark.parametrize("schedule", [SHORT, core.Schedule(3, None, epochs=2, minibatch=300)])
+def test_a_vmapped_model_equals_the_same_model_alone(table, schedule):
+    x, z, folds = table
+    models = core.grid([0.2, 0.6], restarts=2, folds=3)._replace(
+        learn_theta=np.arange(12) % 2 == 0,
+        split=np.zeros(12, int),
+        penalty=core.Penalty(np.linspace(0, 5, 12), np.linspace(5, 0, 12)),
+        blur=core.Blur(np.linspace(0, 1, 12), np.full(12, 0.1)) if schedule.sample else None,
+    )
+    together = core.sweep(NETWORK, SGD, x, z, models, schedule, folds)
+    for index in ([0], [7], [11]):
+        alone = core.sweep(NETWORK, SGD, x, z, take(models, index), schedule, folds)
+        jax.tree.map(lambda a, b: assert_allclose(a, b, atol=1e-5), alone, take(together, index))
+    assert (together.theta[1] == models.theta[1]).all()
+    assert (together.theta[0] != models.theta[0]).any()
+
+
+def test_a_diverging_model_is_marked_and_harms_no_other(table):
+    x, z, _ = table
+    models = core.grid([0.5], restarts=3)
+    calm, wild = (
+        core.sweep(NETWORK, SGD, x, z, models._replace(penalty=core.Penalty(l2)), SHORT)
+        for l2 in (np.zeros(3), np.array([0, 1e30, 0]))
+    )
+    assert wild.status.tolist() == [core.Status.OK, core.Status.DIVERGED, core.Status.OK]
+    jax.tree.map(assert_array_equal, take(wild, [0, 2]), take(calm, [0, 2]))
+
+
+def test_held_out_rows_play_no_part(table):
+    x, z, folds = table
+    models = core.grid([0.5], folds=3)
+    spoilt = np.where(folds[0, :, None] == 1, np.nan, x)
+    status = core.sweep(NETWORK, SGD, spoilt, z, models, SHORT, folds).status
+    assert status.tolist() == [core.Status.DIVERGED, core.Status.OK, core.Status.DIVERGED]
+
+
+@given(seed=st.integers(0, 1000), fold=st.integers(-1, 2))
+def test_batches_hold_exactly_the_training_rows(seed, fold):
+    rng = np.random.default_rng(seed)
+    z, folds = rng.permutation(30) < 12, rng.permuted(np.tile(np.arange(30) % 3, (2, 1)), axis=1)
+    orders, rows = arrange(z, folds, np.array([1]), np.array([fold]))
+    order, rows = jax.device_put((orders[1], take(rows, 0)))
+    training = np.flatnonzero(folds[1] != fold)
+
+    batch = whole_batch(jax.numpy.arange(30), order, rows)
+    assert sorted(batch.x[batch.weights > 0].tolist()) == training.tolist()
+    assert_array_equal(batch.z[batch.weights > 0], z[batch.x[batch.weights > 0]])
+
+    drawn, labels, weights = draw_rows(order, rows, jax.random.key(seed), 100, 4, 8)
+    assert np.unique(drawn).tolist() == training.tolist()
+    assert (z[drawn] == labels).all()
+    assert_allclose([weights.sum(), weights @ labels], [1, z[training].mean()], rtol=1e-5)
+
+
+class OwnNetwork(nn.Module):
+    @nn.compact
+    def __call__(self, x, training):
+        h = nn.BatchNorm(use_running_average=not training, momentum=0.9)(nn.Dense(8)(x[:, 0]))
+        return nn.Dense(1)(nn.Dropout(0.1)(nn.gelu(h), deterministic=not training))
+
+
+def test_any_module_input_shape_and_optimiser(easy):
+    x = easy.features.to_numpy(np.float32)[:, None, :]
+    optimizer = optax.chain(optax.clip_by_global_norm(1), optax.adamw(0.02))
+    trained = core.sweep(OwnNetwork(), optimizer, x, easy.known, core.grid([0.4], restarts=2))
+    assert auc(core.mean_logits(OwnNetwork(), trained.variables, x), easy.truth) > 0.98
+    assert (trained.variables["batch_stats"]["BatchNorm_0"]["mean"] != 0).all()
+
+
+@given(total=st.integers(1, 40), size=st.integers(1, 12))
+def test_chunks_have_one_shape_and_keep_the_order(total, size):
+    lengths, reports = set(), []
+
+    def double(chunk):
+        lengths.add(len(chunk["a"]))
+        return {"b": 2 * chunk["a"]}
+
+    result = map_chunks(double, {"a": np.arange(total)}, size, lambda *done: reports.append(done))
+    assert result["b"].tolist() == list(range(0, 2 * total, 2))
+    assert lengths == {size}
+    assert reports[-1] == (total, total)
