@@ -199,7 +199,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         z = self.candidates_["known"].to_numpy(bool)
         rng = np.random.default_rng(_seed(self.random_state))
         result = permutation_importance(
-            self.network_, self._scorer.variables, self._folds, self.encoder_, table, z, rng
+            self.network_, self._scorer, self._folds, self.encoder_, table, z, rng
         )
         result.insert(0, "column", table.columns)
         return result.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

@@ -10,7 +10,8 @@ from rnln_jax.core.channel import (
 )
 from rnln_jax.core.em import Batch, Info, Penalty, State, em_step, init_state, m_step
 from rnln_jax.core.networks import MLP, forward, init_variables
-from rnln_jax.core.sweeps import Models, Schedule, Status, Trained, grid, mean_logits, sweep
+from rnln_jax.core.scoring import mean_logits
+from rnln_jax.core.sweeps import Models, Schedule, Status, Trained, grid, sweep
 
 __all__ = [
     "MLP",

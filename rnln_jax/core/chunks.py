@@ -1,5 +1,6 @@
 """Deal out work in chunks of one shape, so that it compiles once and uses every core."""
 
+import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -12,6 +13,8 @@ Tree = TypeVar("Tree")
 
 Progress = Callable[[int, int], None]
 """Called with the number of items done and their total."""
+
+_cores = functools.cache(cpu_count)  # unlike the standard library, it heeds container limits
 
 
 def take(tree: Tree, index: Any) -> Tree:
@@ -27,8 +30,8 @@ def pad(array: np.ndarray, length: int) -> np.ndarray:
 
 
 def map_chunks(
-    function: Callable[[Any], Tree], items: Any, size: int, progress: Progress | None = None
-) -> Tree:
+    function: Callable[[Any], Any], items: Any, size: int, progress: Progress | None = None
+) -> Any:
     """Apply a compiled function to ``size`` items at a time, and join its results.
 
     ``items`` and the results are pytrees with the items on their leading axis. Chunks
@@ -38,14 +41,15 @@ def map_chunks(
     total = len(jax.tree.leaves(items)[0])
     starts = range(0, total, size)
 
-    def run(start: int) -> Tree:
+    def run(start: int) -> Any:
         chunk = jax.tree.map(lambda leaf: pad(leaf[start : start + size], size), items)
         return take(jax.device_get(function(chunk)), slice(total - start))
 
     results = []
-    pool = ThreadPoolExecutor(cpu_count())
+    pool = ThreadPoolExecutor(_cores())
     try:
-        for start, result in zip(starts, pool.map(run, starts), strict=True):
+        outputs = pool.map(run, starts) if len(starts) > 1 else map(run, starts)
+        for start, result in zip(starts, outputs, strict=True):
             results.append(result)
             if progress:
                 progress(min(start + size, total), total)

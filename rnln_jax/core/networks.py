@@ -15,12 +15,7 @@ Variables = Mapping[str, Any]
 
 Inputs = Shaped[Array, "rows *features"]
 
-ACTIVATIONS = {
-    "relu": jax.nn.relu,
-    "tanh": jnp.tanh,
-    "sigmoid": jax.nn.sigmoid,
-    "silu": jax.nn.silu,
-}
+ACTIVATIONS = {"relu": jax.nn.relu, "tanh": jnp.tanh, "sigmoid": jax.nn.sigmoid}
 
 
 class _Dense(nn.Module):

@@ -15,7 +15,7 @@ from rnln_jax.core.batches import Blur, TrainingRows, arrange, draw_rows, noise_
 from rnln_jax.core.channel import restricted_channel
 from rnln_jax.core.chunks import Progress, map_chunks, pad
 from rnln_jax.core.em import Batch, Penalty, State, em_step, init_state
-from rnln_jax.core.networks import Inputs, Variables, forward, init_variables
+from rnln_jax.core.networks import Inputs, Variables, init_variables
 
 
 class Status(enum.IntEnum):
@@ -190,16 +190,3 @@ def sweep(
     size = min(count, 5 if jax.default_backend() == "cpu" else 1024)
     train = partial(_train_chunk, network, optimizer, schedule, jnp.asarray(x), jnp.asarray(orders))
     return map_chunks(train, (models, rows, start), size, progress)
-
-
-@partial(jax.jit, static_argnums=0)
-def _mean_logits(network: nn.Module, variables: Variables, x: Inputs) -> Float[Array, " rows"]:
-    return jax.lax.map(lambda one: forward(network, one, x), variables).mean(axis=0)
-
-
-def mean_logits(
-    network: nn.Module, variables: Variables, x: Shaped[np.ndarray, "rows *features"]
-) -> Float[np.ndarray, " rows"]:
-    """The logits of a stack of models, averaged. Rows go through in blocks."""
-    size = 256 if len(x) <= 512 else 4096
-    return map_chunks(partial(_mean_logits, network, jax.device_put(variables)), x, size)

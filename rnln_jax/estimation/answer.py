@@ -66,20 +66,19 @@ class Answer:
 
 
 class Scorer(NamedTuple):
-    """All that scores a row: networks, and a curve from their mean logit to log-odds."""
+    """All that scores a row: networks, and a curve from their weighted logits to log-odds."""
 
     variables: Variables
+    weights: Float[np.ndarray, " networks"]
     scores: Float[np.ndarray, " knots"]
     log_odds: Float[np.ndarray, " knots"]
-
-    def calibrate(self, score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
-        return np.interp(score, self.scores, self.log_odds)
 
     def probability(
         self, network: nn.Module, x: Float[np.ndarray, "rows inputs"]
     ) -> Float[np.ndarray, " rows"]:
         """P(y=1 | x)."""
-        return special.expit(self.calibrate(mean_logits(network, self.variables, x)))
+        score = mean_logits(network, self.variables, x, self.weights)
+        return special.expit(np.interp(score, self.scores, self.log_odds))
 
 
 class Fit(NamedTuple):
@@ -89,7 +88,7 @@ class Fit(NamedTuple):
         log_odds: Of P(y=1 | x), for the rows of the fit.
         posterior: P(y=1 | x, z), for the same rows.
         profile: The columns of ``profile.tsv``.
-        folds: For each kept setting, the fold of each row. The scorer's networks come
+        folds: For each kept split, the fold of each row. The scorer's networks come
             in that order, fold by fold. ``None`` if no rows were held out.
     """
 

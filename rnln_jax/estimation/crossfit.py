@@ -1,22 +1,20 @@
 """The default method: rank out of fold, test for signal, then find the plateau."""
 
 import flax.linen as nn
-import jax
 import numpy as np
 from jaxtyping import Bool, Float
 from scipy import optimize
 
 from rnln_jax.core import MLP
-from rnln_jax.core.chunks import Progress, take
+from rnln_jax.core.chunks import Progress
 from rnln_jax.estimation.answer import Answer, Fit, Scorer, Verdict, posterior_of
 from rnln_jax.estimation.curves import fit_curves
 from rnln_jax.estimation.prior import held_out_profile, prior_given_theta, read_prior
 from rnln_jax.estimation.ranking import rank_rows
-from rnln_jax.estimation.signal import LEVEL, design_effect, signal_p_value
+from rnln_jax.estimation.signal import LEVEL, design_effect
 from rnln_jax.estimation.units import Units
 
 NETWORK = MLP((32, 16))
-KEPT_SETTINGS = 8
 
 
 def _agreeing_shift(
@@ -44,9 +42,7 @@ def fit_crossfit(
 ) -> Fit:
     """Fit by the default method, which ``docs/method.md`` explains."""
     ranking = rank_rows(network, x, z, units, theta11, rounds or 400, rng, progress)
-    p_value = signal_p_value(ranking.logits, z, units)
-    kept = take(ranking, slice(KEPT_SETTINGS))
-    score = kept.logits.mean(axis=0)
+    score, p_value = ranking.score, ranking.p_value
     dependence = design_effect(score, z, units)
 
     rows, known = len(z), int(z.sum())
@@ -67,7 +63,8 @@ def fit_crossfit(
         curves = fit_curves(score, z, np.array([in_force]), dependence)
     log_odds = np.interp(score, curves.scores, curves.log_odds)
     shift = _agreeing_shift(log_odds, z, answer)
-    variables = jax.tree.map(np.concatenate, kept.variables)
-    scorer = Scorer(variables, curves.scores, curves.log_odds + shift)
+    scorer = Scorer(ranking.variables, ranking.weights, curves.scores, curves.log_odds + shift)
     log_odds += shift
-    return Fit(answer, scorer, log_odds, posterior_of(log_odds, z, in_force), profile, kept.folds)
+    return Fit(
+        answer, scorer, log_odds, posterior_of(log_odds, z, in_force), profile, ranking.folds
+    )

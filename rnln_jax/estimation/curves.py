@@ -23,13 +23,20 @@ _LOG_ODDS = np.r_[-8, _BETWEEN, 6]
 LEVELS = special.expit(_LOG_ODDS)
 """g within each band."""
 
-# A shape has four parameters with independent normal priors: where g passes ½, the log of
-# its slope there, and how much it is stretched (in logs) above and below that point.
-_PRIOR_MEAN = np.array([0.3, 1.6, 0.25, 0.0])
-_PRIOR_SPREAD = np.array([1.2, 1.4, 0.25, 0.5])
-_STRETCHED = np.stack([np.clip(_BETWEEN / 1.5, 0, 2), np.clip(-_BETWEEN / 2, 0, 1)])
+_PRIOR_MEAN, _PRIOR_SPREAD = np.transpose(
+    [  # A shape's parameters, which have independent normal priors
+        (0.3, 1.2),  # where g passes ½
+        (1.6, 1.4),  # the log of its slope there
+        (0.35, 0.25),  # the log of how far the curve is stretched above that point
+        (0.0, 0.5),  # and below it
+        (-0.5, 1.0),  # if positive, the length of a shelf: a flat part on the way up
+        (-2.0, 1.5),  # the shelf's log-odds, which are cut off at 0
+    ]
+)
+_PARAMETERS = len(_PRIOR_MEAN)
+_ABOVE, _BELOW = np.clip(_BETWEEN / 1.5, 0, 2), np.clip(-_BETWEEN / 2, 0, 1)
 
-_SCORE_WEIGHT = 0.3
+_SCORE_WEIGHT = 0.35
 _SHAPES = 2048
 _FROM_PRIOR = _SHAPES // 8
 _TRUSTED_KNOWN_ROWS = 3000
@@ -57,9 +64,9 @@ class Curves(NamedTuple):
 
 
 @functools.cache
-def _normal_points() -> Float[np.ndarray, "shapes 4"]:
+def _normal_points() -> Float[np.ndarray, "shapes 6"]:
     """Evenly spread draws. They are always the same, so the answer needs no seed."""
-    return special.ndtri(stats.qmc.Sobol(4, seed=0).random(_SHAPES))
+    return special.ndtri(stats.qmc.Sobol(_PARAMETERS, seed=0).random(_SHAPES))
 
 
 def _axis(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
@@ -69,17 +76,20 @@ def _axis(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
     return position / (position.std() or 1)
 
 
-def _boundaries(points: Float[np.ndarray, "shapes 4"]) -> Float[np.ndarray, "shapes rungs"]:
+def _boundaries(points: Float[np.ndarray, "shapes 6"]) -> Float[np.ndarray, "shapes rungs"]:
     """Where on the axis each shape passes each rung, given its standardised parameters."""
     parameters = _PRIOR_MEAN + _PRIOR_SPREAD * points
-    widths = np.diff(_RUNGS) * np.exp(parameters[:, 2:] @ _STRETCHED - parameters[:, [1]])
+    middle, log_slope, above, below, shelf, shelf_level = parameters.T[..., None]
+    widths = np.diff(_RUNGS) * np.exp(above * _ABOVE + below * _BELOW - log_slope)
+    on_shelf = special.softmax(-np.square((_BETWEEN - np.minimum(shelf_level, 0)) / 0.35), axis=1)
+    widths += np.maximum(shelf, 0) * on_shelf
     boundaries = np.cumsum(np.pad(widths, ((0, 0), (1, 0))), axis=1)
-    return boundaries - boundaries[:, _RUNGS == 0] + parameters[:, [0]]
+    return boundaries - boundaries[:, _RUNGS == 0] + middle
 
 
 def _resample(
-    points: Float[np.ndarray, "shapes 4"], log_weights: Float[np.ndarray, " shapes"]
-) -> tuple[Float[np.ndarray, "shapes 4"], Float[np.ndarray, " shapes"]]:
+    points: Float[np.ndarray, "shapes 6"], log_weights: Float[np.ndarray, " shapes"]
+) -> tuple[Float[np.ndarray, "shapes 6"], Float[np.ndarray, " shapes"]]:
     """New points around the good ones, and the log of prior over proposal density.
 
     Some still come from the prior, which bounds that ratio and covers a poor proposal.
@@ -87,10 +97,10 @@ def _resample(
     while np.square(weights := special.softmax(log_weights)).sum() > 1 / 20:
         log_weights = 0.7 * log_weights  # too few points carry weight to give a covariance
     mean = weights @ points
-    covariance = 2 * np.cov(points.T, aweights=weights) + 1e-6 * np.eye(4)
+    covariance = 2 * np.cov(points.T, aweights=weights) + 1e-6 * np.eye(_PARAMETERS)
     points = _normal_points().copy()
     points[_FROM_PRIOR:] = mean + points[_FROM_PRIOR:] @ np.linalg.cholesky(covariance).T
-    prior = stats.multivariate_normal.logpdf(points, np.zeros(4))
+    prior = stats.multivariate_normal.logpdf(points, np.zeros(_PARAMETERS))
     near = stats.multivariate_normal.logpdf(points, mean, covariance)
     share = _FROM_PRIOR / _SHAPES
     return points, prior - np.logaddexp(np.log(share) + prior, np.log1p(-share) + near)

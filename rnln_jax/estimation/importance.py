@@ -9,10 +9,12 @@ import pandas as pd
 from jaxtyping import Array, Bool, Float, Int
 
 from rnln_jax.core.chunks import map_chunks
-from rnln_jax.core.networks import Inputs, Variables, forward
+from rnln_jax.core.networks import Inputs, Variables
+from rnln_jax.core.scoring import weighted_mean
 from rnln_jax.data.encoding import Encoder, NumberColumn
+from rnln_jax.estimation.answer import Scorer
 from rnln_jax.estimation.metrics import auc
-from rnln_jax.estimation.ranking import FOLDS
+from rnln_jax.estimation.settings import FOLDS
 
 _ROWS_PER_LABEL = 1000
 _REPEATS = 5
@@ -20,25 +22,22 @@ _RESCORED_CELLS = 40_000
 """Columns × inputs for which the networks are run again. The rest get a linear estimate."""
 
 
-@partial(jax.jit, static_argnums=0)
-def _held_out(
-    network: nn.Module, variables: Variables, block: tuple[Inputs, Float[Array, "rows models"]]
-) -> Float[Array, " rows"]:
-    x, weights = block
-    return (jax.lax.map(lambda one: forward(network, one, x), variables).T * weights).sum(axis=1)
+_Block = tuple[Float[Array, "rows networks"], Inputs]
+
+
+def _held_out(network: nn.Module, variables: Variables, block: _Block) -> Float[Array, " rows"]:
+    return weighted_mean(network, variables, block[0].T, block[1])
 
 
 @partial(jax.jit, static_argnums=0)
-def _slopes(
-    network: nn.Module, variables: Variables, block: tuple[Inputs, Float[Array, "rows models"]]
-) -> Inputs:
-    return jax.grad(lambda x: _held_out(network, variables, (x, block[1])).sum())(block[0])
+def _slopes(network: nn.Module, variables: Variables, block: _Block) -> Inputs:
+    return jax.grad(lambda x: _held_out(network, variables, (block[0], x)).sum())(block[1])
 
 
 def permutation_importance(
     network: nn.Module,
-    variables: Variables,
-    folds: Int[np.ndarray, "settings rows"],
+    scorer: Scorer,
+    folds: Int[np.ndarray, "splits rows"],
     encoder: Encoder,
     table: pd.DataFrame,
     z: Bool[np.ndarray, " rows"],
@@ -57,17 +56,17 @@ def permutation_importance(
     )
     z = z[rows]
     unseen = (folds[:, rows].T[..., None] == np.arange(FOLDS)).reshape(len(rows), -1)
-    weights = (unseen / len(folds)).astype(np.float32)
+    weights = (unseen * scorer.weights * FOLDS).astype(np.float32)
     x = encoder.encode(table.iloc[rows])
     plain = Encoder(encoder.columns, []).encode(table.iloc[rows])
-    on_device = jax.device_put(variables)
+    on_device = jax.device_put(scorer.variables)
 
     def score(x: Float[np.ndarray, "rows inputs"]) -> Float[np.ndarray, " rows"]:
-        return map_chunks(partial(_held_out, network, on_device), (x, weights), 256)
+        return map_chunks(partial(_held_out, network, on_device), (weights, x), 256)
 
     base = score(x)
     base_auc = auc(base, z)
-    slopes = map_chunks(partial(_slopes, network, on_device), (x, weights), 256)
+    slopes = map_chunks(partial(_slopes, network, on_device), (weights, x), 256)
     encoder.whiten(slopes)  # the matrix is symmetric, so this is the chain rule
     # The sample over-represents known rows, so the unlabeled ones supply the new values.
     donors = rng.choice(np.flatnonzero(~z), (_REPEATS, len(rows)))

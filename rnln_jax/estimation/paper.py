@@ -61,5 +61,9 @@ def fit_paper(
     unchanged = np.array([-700.0, 700.0])
     profile = in_sample_profile(x, z, THETAS[::7], network, 1, seeds[2], progress)
     return Fit(
-        answer, Scorer(trained.variables, unchanged, unchanged), log_odds, posterior, profile
+        answer,
+        Scorer(trained.variables, np.ones(1), unchanged, unchanged),
+        log_odds,
+        posterior,
+        profile,
     )

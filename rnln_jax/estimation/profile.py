@@ -10,7 +10,7 @@ from rnln_jax.core import Schedule, Status, e_step, grid, log_likelihood, mean_l
 from rnln_jax.core.channel import Channel, Labels, PerRow
 from rnln_jax.core.chunks import Progress, take
 from rnln_jax.errors import InputError
-from rnln_jax.estimation.ranking import adam
+from rnln_jax.estimation.settings import adam
 
 THETAS = np.linspace(0.01, 0.99, 99)
 _SCHEDULE = Schedule(rounds=1000)

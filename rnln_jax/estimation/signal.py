@@ -1,5 +1,7 @@
 """Test whether the out-of-fold scores tell known rows from the rest at all."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from jaxtyping import Bool, Float
 from scipy import special
@@ -30,14 +32,16 @@ def _p_value(
 
 
 def signal_p_value(
-    logits: Float[np.ndarray, "settings rows"], z: Bool[np.ndarray, " rows"], units: Units
+    logits: Sequence[Float[np.ndarray, " rows"]], z: Bool[np.ndarray, " rows"], units: Units
 ) -> float:
     """The p-value of "no signal", given each setting's scores, the best setting first.
 
     Half of the level goes to the mean of all settings, which involves no choice. The
     other half goes to the best one, with Bonferroni's correction for picking it.
     """
-    of_all, of_best = (_p_value(score, z, units) for score in (logits.mean(axis=0), logits[0]))
+    of_all, of_best = (
+        _p_value(score, z, units) for score in (sum(logits[1:], logits[0]), logits[0])
+    )
     return min(1.0, 2 * of_all, 2 * len(logits) * of_best)
 
 
