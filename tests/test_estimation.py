@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import special
+from scipy import special, stats
 from sklearn import metrics
 
 from rnln_jax import RNLNClassifier, evaluate
@@ -14,6 +14,7 @@ from rnln_jax.estimation.candidates import false_leads
 from rnln_jax.estimation.curves import LEVELS, fit_curves
 from rnln_jax.estimation.metrics import auc
 from rnln_jax.estimation.prior import read_prior
+from rnln_jax.estimation.sampler import sample_posterior
 from rnln_jax.estimation.signal import design_effect
 from rnln_jax.estimation.units import draw_folds, units_of_groups
 
@@ -47,6 +48,19 @@ def test_copies_count_once():
     assert design_effect(score, z, np.arange(2000)) == pytest.approx(1)
 
 
+def test_the_sampler_finds_a_known_posterior_with_two_peaks():
+    def log_likelihood(points):
+        first = stats.norm.logpdf(points[:, [0]], [-1, 1], 0.1) + np.log([0.25, 0.75])
+        return special.logsumexp(first, axis=1) + stats.norm.logpdf(points[:, 1], 2, 1)
+
+    first, second, third = sample_posterior(log_likelihood, 3).T
+    assert (first > 0).mean() == pytest.approx(0.75, abs=0.06)
+    assert np.abs(first).std() == pytest.approx(0.1, abs=0.015)
+    assert_allclose(
+        [second.mean(), second.var(), third.mean(), third.var()], [1, 0.5, 0, 1], atol=0.15
+    )
+
+
 def ideal_curves(prior, seed, rows=5000):
     features, z, truth = simulate(rows, 1, prior=prior, theta11=0.4, separation=4, seed=seed)
     score = features.to_numpy()[:, 0]
@@ -59,10 +73,13 @@ def test_the_curves_likelihood_equals_a_sum_over_rows():
         np.argsort(simulate(300, 1, prior=0.3, theta11=0.4, separation=4).features.iloc[:, 0])
     ]
     g = np.stack([np.repeat(LEVELS, n.astype(int)) for n in curves.known + curves.unlabeled])
-    for index in (0, 100, 199):
-        rate = curves.thetas[index] * g
-        best = np.log(np.where(ordered, rate, 1 - rate)).sum(axis=1).max()
-        assert curves.log_likelihood[index] == pytest.approx(best)
+    rate = g[::50, :, None] * curves.thetas
+    log_likelihood = np.log(np.where(ordered[:, None], rate, 1 - rate)).sum(axis=1)
+    evidence = 1 / (1 + z.sum() / 3000)
+    expected = special.softmax(evidence * log_likelihood, axis=1) / len(g)
+    assert_allclose(curves.weights[::50], expected, atol=1e-12)
+    assert (curves.log_likelihood >= log_likelihood - 1e-9).all()
+    assert curves.log_likelihood.max() < log_likelihood.max() + 5
     assert (np.diff(curves.log_odds) > 0).all()
 
 
