@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint
 
 demo: $(VENV)/installed
-	$(BIN)/rnln demo
+	$(BIN)/rnln demo --overwrite
 
 test: $(VENV)/installed
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile

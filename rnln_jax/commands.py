@@ -124,9 +124,7 @@ def fit(
 
 def demo(*, out: Output, seed: int, **options: Any) -> None:
     """Fit a simulated table of the paper's size, and show the truth beside the estimate."""
-    # The demo's own folder holds nothing that another run cannot make again.
-    out = out._replace(overwrite=out.overwrite or out.path is None)
-    folder = out.claim("demo_rnln", _FIT_FILES)
+    folder = out.claim("rnln_demo", _FIT_FILES)
     features, known, truth = simulate(seed=seed)
     print("This demo runs on a simulated table.\n")
     data = Dataset(row_numbers(len(known)), features, known, notes=["The table is simulated."])

@@ -136,7 +136,7 @@ def test_demo_says_that_it_is_simulated_and_finds_the_truth():
     status, words = rnln("demo")
     assert status == 0
     assert "simulated" in words
-    summary = json.loads(Path("demo_rnln/summary.json").read_text())
+    summary = json.loads(Path("rnln_demo/summary.json").read_text())
     assert (summary["rows"], summary["known"]) == (6423, 243)
     assert summary["theta11"] == pytest.approx(0.11, abs=0.015)
 

@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import flax.linen as nn
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 from numpy.testing import assert_array_equal
@@ -52,3 +55,18 @@ def test_other_files_get_a_message(fitted, tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match=message):
             RNLNClassifier.load(path)
+
+
+def test_a_file_of_format_1_still_opens_whole():
+    """The file was fitted on a simulated table. The numbers are what it gave when saved."""
+    model = RNLNClassifier.load(Path(__file__).parent / "models/format1.safetensors")
+    rows = {
+        "feature_1": [0, 1.6, 3, 1.5],
+        "feature_2": [0, np.nan, -1, -0.5],
+        "kind": ["b", "c", "a", "new"],
+        "side": ["+", "-", "+", None],
+    }
+    expected = [0.000371, 0.506091, 0.988413, 0.345127]
+    assert model.predict_proba(pd.DataFrame(rows))[:, 1] == pytest.approx(expected, abs=1e-5)
+    assert (model.verdict_, model.prior_) == ("estimated", pytest.approx(0.330709, abs=1e-6))
+    assert model.profile_.shape == (200, 3)

@@ -54,6 +54,8 @@ FORMS = {
     "loose header": CSV.replace("name,known,size", " Name ,KNOWN, size"),
     "dash for missing": TABLE.to_csv(index=False, na_rep="-"),
     "thousands": TABLE.assign(size=TABLE["size"].map("{:,.2f}".format)),
+    "trailing separator": CSV.replace("\n", ",\n"),
+    "rule under the header": CSV.replace("\n", "\n,-,-,,-\n", 1),
     "pandas index": TABLE.to_csv(),
     "R row names": TABLE.to_csv(index_label=False, sep="\t"),
     "yes and blank": TABLE.assign(known=TABLE["known"].map({1: "Yes", 0: ""})),
@@ -70,7 +72,9 @@ def test_forms_of_text_give_the_same_table(tmp_path, form):
 def test_gzip_parquet_and_xlsx(tmp_path):
     assert_is_the_table(read(tmp_path, gzip.compress(CSV.encode()), name="table.csv.gz"))
     TABLE.set_index("name").to_parquet(tmp_path / "table.parquet")
-    TABLE.to_excel(tmp_path / "table.xlsx", index=False, startrow=2)
+    with pd.ExcelWriter(tmp_path / "table.xlsx") as workbook:
+        pd.Series(["Some notes"]).to_excel(workbook, sheet_name="Read me", index=False)
+        TABLE.to_excel(workbook, index=False, startrow=2, startcol=1, na_rep="#DIV/0!")
     for name in ("table.parquet", "table.xlsx"):
         assert_is_the_table(read_dataset(tmp_path / name, ROLES))
 
@@ -104,6 +108,7 @@ def changed(column, row, value):
         (CSV.splitlines()[0], ROLES, "no rows"),
         (bytes(range(256)), ROLES, "not text"),
         (CSV + "x,1\n", ROLES, "Expected 5 columns"),
+        (CSV + 'x,1,2,+,"3\ny,0,2,+,3\n', ROLES, "data row 41 that is never closed"),
         (CSV.replace("count", "size"), ROLES, "two columns named 'size'"),
         (CSV, Roles(label="knwon"), "Did you mean 'known'"),
         (CSV, Roles(), "--label"),

@@ -100,8 +100,9 @@ def _numbers(cells: pd.Series, reading: _Readings, marks: set[str]) -> np.ndarra
     return (with_comma if marks == {","} else with_point)[codes]
 
 
-def _categories(cells: pd.Series) -> pd.Series:
-    words = cells.str.strip()
+def as_categories(cells: pd.Series) -> pd.Series:
+    """Trimmed text, with NaN for a missing cell."""
+    words = cells.str.replace("\u00a0", " ").str.strip()
     return words.mask(words.str.lower().isin(MISSING))
 
 
@@ -136,6 +137,6 @@ def parse_columns(
         if name in readings:
             return _numbers(table[name], readings[name], marks)
         values = plain.get(name)
-        return _categories(table[name]) if values is None else values
+        return as_categories(table[name]) if values is None else values
 
     return pd.DataFrame({name: parse(name) for name in table}, index=table.index)

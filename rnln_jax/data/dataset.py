@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
-from rnln_jax.data.cells import MISSING, parse_columns
+from rnln_jax.data.cells import as_categories, parse_columns
 from rnln_jax.data.encoding import MAX_CATEGORIES, Encoder, NumberColumn, TextColumn
 from rnln_jax.data.labels import known_by_label, known_by_list, some
 from rnln_jax.data.tables import find_column, name_key, read_table
@@ -122,10 +122,7 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     if features.shape[1] == 0:
         raise InputError(" ".join([f"{path} has no column left to use as a feature.", *notes]))
 
-    groups = None
-    if group is not None:
-        words = table[group].str.strip()
-        groups = words.mask(words.str.lower().isin(MISSING)).to_numpy(object)
+    groups = None if group is None else as_categories(table[group]).to_numpy(object)
     ids = row_numbers(len(table)) if id_column is None else table[id_column]
     return Dataset(ids, features, known, groups, notes)
 

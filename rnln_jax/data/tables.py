@@ -41,9 +41,8 @@ def _filled(cells: Iterable[str]) -> int:
 def _header_index(rows: Sequence[Sequence[str]]) -> int:
     """The first row that is filled about as widely as the fullest. Titles are not."""
     widest = max(map(_filled, rows))
-    return next(
-        i for i, row in enumerate(rows) if _filled(row) >= max(widest // 2 + 1, 0.75 * widest)
-    )
+    enough = max(widest // 2 + 1, widest * 3 // 4)
+    return next((index for index, row in enumerate(rows) if _filled(row) >= enough), 0)
 
 
 def _split(lines: list[str]) -> tuple[str, int, list[list[str]]]:
@@ -73,11 +72,11 @@ def _read_delimited(path: Path) -> pd.DataFrame:
     _check_width(path, width)
 
     body = text[sum(map(len, lines[: first + 1])) :]
-    if not body.strip():
-        return pd.DataFrame(columns=header)
     names = list(map(str, range(width)))
+    # A quote that is never closed would swallow the rest of the file, with this last row.
+    end_row = delimiter.join(["end"] * width)
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(body.encode()),
+        pa.BufferReader(f"{body}\n{end_row}\n".encode()),
         pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
@@ -86,18 +85,24 @@ def _read_delimited(path: Path) -> pd.DataFrame:
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
-    return table.to_pandas().set_axis(header, axis=1)
+    if table.columns[-1][-1].as_py() != "end":
+        raise InputError(f'{path} has a quote (") in data row {len(table)} that is never closed.')
+    return table[:-1].to_pandas().set_axis(header, axis=1)
 
 
 def _read_workbook(path: Path) -> pd.DataFrame:
-    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False)
-    filled = {name: sheet for name, sheet in sheets.items() if sheet.size}
+    sheets = pd.read_excel(
+        path, engine="openpyxl", sheet_name=None, header=None, dtype=str, na_filter=False
+    )
+    # A sheet of one column holds notes, and cannot be a table with labels.
+    widest = max(sheet.shape[1] for sheet in sheets.values())
+    filled = [name for name, sheet in sheets.items() if sheet.shape[1] > (widest > 1)]
     if len(filled) != 1:
         raise InputError(
-            f"{path} must have data in exactly one sheet, but has it in: "
+            f"{path} must have a table in exactly one sheet, but has one in: "
             f"{', '.join(filled) or 'none'}. Save the table in a file of its own."
         )
-    (sheet,) = filled.values()
+    sheet = sheets[filled[0]].fillna("#N/A")  # pandas reads Excel's error values as NaN
     first = _header_index(sheet.head(_PROBED_LINES).to_numpy().tolist())
     return sheet.iloc[first + 1 :].set_axis(sheet.iloc[first].tolist(), axis=1)
 
@@ -137,12 +142,15 @@ def read_table(path: Path) -> pd.DataFrame:
 
     names = [" ".join(str(name).split()) for name in table.columns]
     table.columns = pd.Index([name or f"column {i + 1}" for i, name in enumerate(names)])
+    table = table.iloc[:, [i for i, n in enumerate(names) if n or _filled(table.iloc[:, i])]]
     repeated = table.columns[table.columns.duplicated()]
     if len(repeated):
         raise InputError(
             f"{path} has two columns named {repeated[0]!r}. "
             "Its header row must give each column a name of its own."
         )
+    if not "".join(table.head(1).to_numpy().ravel()).strip(" -"):  # a rule under the header
+        table = table.iloc[1:]
     blank = table
     for name in table.columns:
         if not len(blank):
