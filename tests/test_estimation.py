@@ -14,7 +14,7 @@ from rnln_jax.estimation.candidates import false_leads
 from rnln_jax.estimation.curves import LEVELS, fit_curves
 from rnln_jax.estimation.metrics import auc
 from rnln_jax.estimation.prior import read_prior
-from rnln_jax.estimation.sampler import sample_posterior
+from rnln_jax.estimation.sampler import highest, sample_posterior
 from rnln_jax.estimation.signal import design_effect
 from rnln_jax.estimation.units import draw_folds, units_of_groups
 
@@ -61,6 +61,12 @@ def test_the_sampler_finds_a_known_posterior_with_two_peaks():
     )
 
 
+def test_the_search_finds_each_cases_peak():
+    centres = np.linspace(0, 3, 20)
+    found = highest(lambda points: -np.square(points[:, [0]] - centres) / 2, np.zeros((1, 3)))
+    assert_allclose(found, -(centres**2) / 4, atol=0.01)
+
+
 def ideal_curves(prior, seed, rows=5000):
     features, z, truth = simulate(rows, 1, prior=prior, theta11=0.4, separation=4, seed=seed)
     score = features.to_numpy()[:, 0]
@@ -78,8 +84,7 @@ def test_the_curves_likelihood_equals_a_sum_over_rows():
     evidence = 1 / (1 + z.sum() / 3000)
     expected = special.softmax(evidence * log_likelihood, axis=1) / len(g)
     assert_allclose(curves.weights[::50], expected, atol=1e-12)
-    assert (curves.log_likelihood >= log_likelihood - 1e-9).all()
-    assert curves.log_likelihood.max() < log_likelihood.max() + 5
+    assert curves.log_likelihood.max() == pytest.approx(log_likelihood.max(), abs=2)
     assert (np.diff(curves.log_odds) > 0).all()
 
 

@@ -26,7 +26,8 @@ def test_grid_has_every_combination():
     models = core.grid([0.1, 0.9], restarts=3, folds=2)
     assert_allclose(models.theta[:, 1, 1], np.repeat([0.1, 0.9], 6))
     assert models.fold.tolist() == [0, 1] * 6
-    assert len(set(models.seed)) == 12
+    assert len(set(models.seed[:6])) == 6
+    assert_array_equal(models.seed[:6], models.seed[6:])
 
 
 @pytest.mark.parametrize("schedule", [SHORT, core.Schedule(3, None, epochs=2, minibatch=300)])

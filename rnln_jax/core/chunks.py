@@ -26,7 +26,7 @@ def pad(array: np.ndarray, length: int) -> np.ndarray:
     """Repeat the last item until there are ``length``. Unlike zeros, it is valid input."""
     if len(array) == length:
         return array
-    return array.take(np.arange(length), axis=0, mode="clip")
+    return np.concatenate([array, np.repeat(array[-1:], length - len(array), axis=0)])
 
 
 def map_chunks(

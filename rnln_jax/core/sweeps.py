@@ -72,13 +72,16 @@ class Trained(NamedTuple):
 
 
 def grid(theta11: Any, restarts: int = 1, folds: int | None = None, seed: int = 0) -> Models:
-    """One restricted-channel model for each (θ₁₁, restart, fold), the last fastest."""
+    """One restricted-channel model for each (θ₁₁, restart, fold), the last fastest.
+
+    Models that differ only in θ₁₁ share a seed, so a curve over θ₁₁ is not jagged with luck.
+    """
     held_out = np.arange(folds) if folds else [-1]
     theta, _, fold = (
         axis.ravel() for axis in np.meshgrid(theta11, range(restarts), held_out, indexing="ij")
     )
-    seeds = np.random.SeedSequence(seed).generate_state(len(theta))
-    return Models(np.asarray(restricted_channel(theta)), seeds, fold=fold)
+    seeds = np.random.SeedSequence(seed).generate_state(restarts * len(held_out))
+    return Models(np.asarray(restricted_channel(theta)), np.resize(seeds, len(theta)), fold=fold)
 
 
 def _start_at_known_share(variables: Variables, rows: TrainingRows, model: Models) -> Variables:
@@ -185,7 +188,8 @@ def sweep(
         folds = np.zeros((1, len(z)), np.int8)
     orders, rows = arrange(np.asarray(z, bool), folds, models.split, models.fold)
     if schedule.sample:
-        x, orders = pad(np.asarray(x), _bucket(len(z))), pad(orders.T, _bucket(len(z))).T
+        x = pad(np.asarray(x), _bucket(len(z)))
+        orders = np.pad(orders, ((0, 0), (0, len(x) - len(z))))
     # On a CPU a few models keep one core's cache full; an accelerator wants them all.
     size = min(count, 5 if jax.default_backend() == "cpu" else 1024)
     train = partial(_train_chunk, network, optimizer, schedule, jnp.asarray(x), jnp.asarray(orders))

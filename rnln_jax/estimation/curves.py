@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy import special
 
-from rnln_jax.estimation.sampler import Points, sample_posterior
+from rnln_jax.estimation.sampler import Points, highest, sample_posterior
 from rnln_jax.estimation.signal import mid_ranks
 
 _RUNGS = np.array([-7, -5.5, -4.5, -3.75, -3, -2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.75, 4])
@@ -47,7 +47,7 @@ class Curves(NamedTuple):
         thetas: The values of θ₁₁.
         known, unlabeled: How many such rows each shape puts in each band.
         weights: The posterior probability of each shape and θ₁₁.
-        log_likelihood: For each θ₁₁, that of the best shape tried.
+        log_likelihood: For each θ₁₁, that of the likeliest shape, less its prior's penalty.
         scores, log_odds: The posterior mean of g, as knots of a rising curve.
     """
 
@@ -105,7 +105,6 @@ def fit_curves(
     rate = np.outer(LEVELS, thetas)
     log_chances = np.concatenate([np.log(rate), np.log1p(-rate)])
     evidence = 1 / (design_effect + z.sum() / _TRUSTED_KNOWN_ROWS)
-    best = np.full(len(thetas), -np.inf)
 
     def count(points: Points) -> tuple[Float[np.ndarray, "shapes bands"], ...]:
         cuts = np.pad(np.searchsorted(axis, _boundaries(points)), ((0, 0), (1, 1)))
@@ -113,16 +112,19 @@ def fit_curves(
         known = np.diff(known_below[cuts]).astype(float)
         return known, np.diff(cuts) - known
 
+    def log_likelihoods(points: Points) -> Float[np.ndarray, "shapes thetas"]:
+        return np.hstack(count(points)) @ log_chances
+
     def summed_over_thetas(points: Points) -> Float[np.ndarray, " shapes"]:
-        log_likelihood = np.hstack(count(points)) @ log_chances
-        np.maximum(best, log_likelihood.max(axis=0), out=best)
+        log_likelihood = log_likelihoods(points)
         peak = log_likelihood.max(axis=1, keepdims=True)
         below_peak = np.maximum(evidence * (log_likelihood - peak), -50, dtype=np.float32)
         return evidence * peak[:, 0] + np.log(np.exp(below_peak).sum(axis=1))
 
     points = sample_posterior(summed_over_thetas, len(_PRIOR_MEAN))
     known, unlabeled = count(points)
-    weights = special.softmax(evidence * np.hstack([known, unlabeled]) @ log_chances, axis=1)
+    weights = special.softmax(evidence * log_likelihoods(points), axis=1)
+    best = highest(log_likelihoods, points)
     at = np.unique(np.searchsorted(axis, np.linspace(axis[0], axis[-1], 512)))
     log_odds = _mean_log_odds(_boundaries(points), axis[at])
     return Curves(thetas, known, unlabeled, weights / len(points), best, score[at], log_odds)

@@ -1,4 +1,4 @@
-"""Draw from a posterior with a few parameters, by sequential Monte Carlo."""
+"""Explore a posterior with a few parameters and no gradient: its draws, and its peak."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ _MOVES = 2
 def sample_posterior(
     log_likelihood: Callable[[Points], Float[np.ndarray, " points"]], parameters: int
 ) -> Points:
-    """Equally weighted draws, for parameters whose prior is standard normal.
+    """Draws by sequential Monte Carlo, for parameters whose prior is standard normal.
 
     The likelihood is switched on in stages, so a posterior with several peaks keeps them
     all. The seed is fixed: the draws depend on the data alone.
@@ -40,3 +40,20 @@ def sample_posterior(
             accepted = gain > -rng.standard_exponential(_POINTS)
             points[accepted], values[accepted] = tried[accepted], tried_values[accepted]
     return points
+
+
+def highest(
+    log_likelihoods: Callable[[Points], Float[np.ndarray, "points cases"]], points: Points
+) -> Float[np.ndarray, " cases"]:
+    """For each of several related cases, the greatest log-likelihood plus log-prior.
+
+    A random search from ``points``. Each case also tries the other cases' guesses.
+    """
+    rng = np.random.default_rng(0)
+    for step in np.geomspace(0.6, 0.02, 40):
+        values = log_likelihoods(points) - np.square(points).sum(axis=1, keepdims=True) / 2
+        best = points[np.unique(values.argmax(axis=0))]
+        near = rng.choice(best, _POINTS // 2)
+        moved = rng.random(near.shape) < 0.5
+        points = np.concatenate([best, near + moved * step * rng.standard_normal(near.shape)])
+    return values.max(axis=0)

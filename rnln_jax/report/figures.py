@@ -22,13 +22,13 @@ def likelihood_figure(
     """The paper's Figure 6 (against ``theta11``) or Figure 7 (against ``hidden_share``)."""
     figure = Figure(figsize=(5.5, 3.8), layout="constrained")
     axes = figure.subplots()
-    points = profile.dropna().sort_values(against)
+    points = profile.dropna().sort_values("theta11")
     axes.plot(points[against], points["log_likelihood"], ".-", color=_BLUE, linewidth=1)
     best = points.nlargest(1, "log_likelihood")
     for x, y in zip(best[against], best["log_likelihood"], strict=True):
         axes.plot(x, y, "o", color=_ORANGE, label=f"Highest at {x:.2f}")
         axes.legend(frameon=False)
-    axes.set(xlabel=_AXES[against], ylabel="Log-likelihood", xlim=(0, 1))
+    axes.set(xlabel=_AXES[against], ylabel="Log-likelihood")
     axes.set_title(title, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
