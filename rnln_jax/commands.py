@@ -80,7 +80,7 @@ def _progress_bar() -> Iterator[Progress]:
 
 def _fit(
     data: Dataset, folder: Path, settings: dict[str, Any], importance: bool, **parameters: Any
-) -> RNLNClassifier:
+) -> None:
     if importance and parameters["method"] == "paper":
         raise InputError("--importance needs held-out rows, which --method=paper does not have.")
     model = RNLNClassifier(**parameters)
@@ -98,7 +98,6 @@ def _fit(
     if not importance:
         (folder / "importance.tsv").unlink(missing_ok=True)  # it described the replaced run
     _say(description["answer"])
-    return model
 
 
 def fit(

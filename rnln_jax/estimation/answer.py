@@ -21,6 +21,11 @@ ASSUMPTIONS = (
 )
 
 
+def hidden_share_of(prior: float | np.ndarray, known_share: float) -> np.ndarray:
+    """P(y=1 | z=0): the positives that are not known, over the rows that are not known."""
+    return np.clip((prior - known_share) / (1 - known_share), 0, 1)
+
+
 @dataclass(frozen=True)
 class Answer:
     """The verdict and the prior. θ₁₁ and the hidden share follow from the prior.
@@ -43,8 +48,7 @@ class Answer:
         return self.fixed_theta11 or float(np.minimum(self.known / self.rows / prior, 1))
 
     def _hidden_share(self, prior: float) -> float:
-        share = self.known / self.rows
-        return float(np.clip((prior - share) / (1 - share), 0, 1))
+        return float(hidden_share_of(prior, self.known / self.rows))
 
     @property
     def theta11(self) -> float:

@@ -47,7 +47,7 @@ def fit_crossfit(
 
     rows, known = len(z), int(z.sum())
     curves = fit_curves(score, z, np.geomspace(known / rows, 1, 200), dependence)
-    profile = held_out_profile(curves)
+    profile = held_out_profile(curves, known / rows)
     verdict: Verdict = "estimated" if p_value < LEVEL else "no_signal"
     if theta11 is not None:
         prior, interval = prior_given_theta(rows, known, theta11, dependence)

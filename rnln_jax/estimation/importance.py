@@ -57,8 +57,9 @@ def permutation_importance(
     z = z[rows]
     unseen = (folds[:, rows].T[..., None] == np.arange(FOLDS)).reshape(len(rows), -1)
     weights = (unseen * scorer.weights * FOLDS).astype(np.float32)
-    x = encoder.encode(table.iloc[rows])
     plain = Encoder(encoder.columns, []).encode(table.iloc[rows])
+    x = plain.copy()
+    encoder.whiten(x)
     on_device = jax.device_put(scorer.variables)
 
     def score(x: Float[np.ndarray, "rows inputs"]) -> Float[np.ndarray, " rows"]:

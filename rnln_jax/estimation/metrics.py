@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from rnln_jax.errors import InputError
+from rnln_jax.estimation.answer import hidden_share_of
 
 
 class Evaluation(NamedTuple):
@@ -65,7 +66,7 @@ def evaluate(
     sensitivity, false_rate = hits / prior, (called - hits) / (1 - prior)
 
     # Against the unlabeled rows, a share of which are positives that tie on average.
-    hidden_share = max(prior - z.mean(), 0) / (1 - z.mean())
+    hidden_share = hidden_share_of(prior, z.mean())
     area = (auc(score, z) - hidden_share / 2) / (1 - hidden_share)
     roc = {"false_positive_rate": false_rate[1:], "sensitivity": sensitivity[1:]}
     rising = {name: np.clip(optimize.isotonic_regression(v).x, 0, 1) for name, v in roc.items()}

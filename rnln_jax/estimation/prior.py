@@ -7,7 +7,7 @@ import pandas as pd
 from jaxtyping import Float
 from scipy import stats
 
-from rnln_jax.estimation.answer import Interval, Verdict
+from rnln_jax.estimation.answer import Interval, Verdict, hidden_share_of
 from rnln_jax.estimation.curves import LEVELS, Curves
 
 _LEVEL_ENOUGH = 0.8
@@ -67,13 +67,12 @@ def prior_given_theta(
     return prior, (min(low, prior), max(high, prior))
 
 
-def held_out_profile(curves: Curves) -> pd.DataFrame:
+def held_out_profile(curves: Curves, known_share: float) -> pd.DataFrame:
     """The columns of ``profile.tsv``."""
-    share = curves.known[0].sum() / (curves.known[0].sum() + curves.unlabeled[0].sum())
     return pd.DataFrame(
         {
             "theta11": curves.thetas,
-            "hidden_share": np.clip((share / curves.thetas - share) / (1 - share), 0, 1),
+            "hidden_share": hidden_share_of(known_share / curves.thetas, known_share),
             "log_likelihood": curves.log_likelihood,
         }
     )
