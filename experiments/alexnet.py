@@ -13,7 +13,7 @@ from sklearn.datasets import load_digits
 
 from rnln_jax import RNLNClassifier
 from rnln_jax.data.simulated import reveal
-from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.explain.metrics import auc
 
 REVEALED = flags.DEFINE_float("revealed", 0.3, "The share of the even digits that are known.")
 ROUNDS = flags.DEFINE_integer("rounds", None, "EM steps. The default is that of a fit.")

@@ -9,7 +9,7 @@ from jaxtyping import Bool
 from tqdm import tqdm
 
 from rnln_jax import RNLNClassifier
-from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.explain.metrics import auc
 
 PROMISED_FALSE_SHARE = 0.1
 _MEASURES = ["prior_error", "auc", "brier", "coverage", "width"]

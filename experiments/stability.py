@@ -7,8 +7,8 @@ import numpy as np
 from absl import app, flags, logging
 
 from rnln_jax import RNLNClassifier
-from rnln_jax.data.dataset import Roles, read_dataset
 from rnln_jax.data.simulated import reveal
+from rnln_jax.files.dataset import Roles, read_dataset
 
 TABLE = flags.DEFINE_string("table", None, "The table file.", required=True)
 LABEL = flags.DEFINE_string("label", None, "Its label column.", required=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rnln_jax.classifier import RNLNClassifier
-    from rnln_jax.estimation.metrics import evaluate
+    from rnln_jax.estimation.explain.metrics import evaluate
     from rnln_jax.introns.features import intron_features
     from rnln_jax.introns.simulator import simulate_introns
     from rnln_jax.likelihood import profile_likelihood
@@ -21,7 +21,7 @@ __all__ = [
 
 _HOMES = {
     "RNLNClassifier": "classifier",
-    "evaluate": "estimation.metrics",
+    "evaluate": "estimation.explain.metrics",
     "intron_features": "introns.features",
     "profile_likelihood": "likelihood",
     "simulate_introns": "introns.simulator",

@@ -1,42 +1,41 @@
 """The scikit-learn estimator."""
 
-import dataclasses
-import numbers
+import operator
 import os
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, Self
 
 import flax.linen as nn
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
 from numpy.typing import ArrayLike
-from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rnln_jax.core import DeepBind
-from rnln_jax.core.chunks import Progress, one_blas_thread
-from rnln_jax.core.networks import init_variables
-from rnln_jax.data.arrays import ArrayEncoder, Seed, as_labels, as_seed, split_labels
-from rnln_jax.data.descriptions import describe_network, restore_encoder, restore_network
-from rnln_jax.data.encoding import Encoder
-from rnln_jax.data.model_file import read_model, write_model
-from rnln_jax.data.sequences import SequenceEncoder
+from rnln_jax.data.inputs import as_labels, as_table, split_labels
+from rnln_jax.data.sample import Sample
 from rnln_jax.errors import InputError
-from rnln_jax.estimation import crossfit, paper
-from rnln_jax.estimation.answer import ASSUMPTIONS, Answer, Scorer
-from rnln_jax.estimation.candidates import candidates
-from rnln_jax.estimation.importance import ROWS_PER_LABEL, permutation_importance
-from rnln_jax.estimation.metrics import auc
-from rnln_jax.estimation.motifs import Motif, find_motifs
-from rnln_jax.estimation.units import sample_of_each_label, units_of_copies, units_of_groups
-from rnln_jax.preparation import Network, prepare, row_shape, sequence_network, tabulate
+from rnln_jax.estimation.explain.importance import permutation_importance
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.explain.motifs import Motif, find_motifs
+from rnln_jax.estimation.methods import estimate
+from rnln_jax.files.model_file import load_model, save_model
+from rnln_jax.results.answer import ASSUMPTIONS
+from rnln_jax.results.model import Model
+from rnln_jax.results.result import Result
+from rnln_jax.results.settings import Network, Seed, Settings
+from rnln_jax.scheduling.chunks import Progress
 
-_NETWORKS = {"crossfit": crossfit.NETWORK, "paper": paper.NETWORK}
+
+class _NoRowsError(InputError, AttributeError):
+    """An `AttributeError`, so that ``hasattr`` is false for what a loaded model lacks."""
+
+
+def _fitted(path: str) -> Any:
+    return property(operator.attrgetter(path))
 
 
 class RNLNClassifier(ClassifierMixin, BaseEstimator):
@@ -83,26 +82,45 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
-    def _check_parameters(self, known_share: float) -> None:
-        if self.method not in _NETWORKS:
-            raise InputError(f"method must be {' or '.join(_NETWORKS)}, not {self.method!r}.")
-        if self.rounds is not None and not (
-            isinstance(self.rounds, numbers.Integral) and self.rounds > 0
-        ):
-            raise InputError(f"rounds must be a positive whole number, not {self.rounds!r}.")
-        if self.learning_rate is not None and not (
-            isinstance(self.learning_rate, numbers.Real) and self.learning_rate > 0
-        ):
-            raise InputError(f"learning_rate must be above 0, not {self.learning_rate!r}.")
-        if self.theta11 is not None and not (
-            isinstance(self.theta11, numbers.Real) and known_share <= self.theta11 <= 1
-        ):
-            raise InputError(
-                f"theta11 is {self.theta11!r}, but it must lie between the share of rows "
-                f"that are known ({known_share:.4g}) and 1."
-            )
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fit")
 
-    @one_blas_thread()
+    @property
+    def model_(self) -> Model:
+        check_is_fitted(self)
+        return self._fit.model if isinstance(self._fit, Result) else self._fit
+
+    @property
+    def result_(self) -> Result:
+        check_is_fitted(self)
+        if not isinstance(self._fit, Result):
+            raise _NoRowsError("This needs a fresh fit. A model file holds no training rows.")
+        return self._fit
+
+    answer_ = _fitted("model_.answer")
+    verdict_ = _fitted("answer_.verdict")
+    theta11_ = _fitted("answer_.theta11")
+    theta11_interval_ = _fitted("answer_.theta11_interval")
+    prior_ = _fitted("answer_.prior")
+    prior_interval_ = _fitted("answer_.prior_interval")
+    hidden_share_ = _fitted("answer_.hidden_share")
+    hidden_share_interval_ = _fitted("answer_.hidden_share_interval")
+    encoder_ = _fitted("model_.encoder")
+    network_ = _fitted("model_.ensemble.network")
+    posterior_ = _fitted("result_.posterior")
+    probability_ = _fitted("result_.probability")
+    candidates_ = _fitted("result_.candidates")
+    assumptions_ = property(lambda self: self.model_ and ASSUMPTIONS)
+    profile_ = property(lambda self: self.model_.profile.copy())
+    classes_ = property(lambda self: np.array(self.model_.schema.classes))
+    n_features_in_ = property(lambda self: int(np.prod(self.model_.schema.shape)))
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if self.model_.schema.names is None:
+            raise AttributeError("The columns of the fit had no names.")
+        return np.array(self.model_.schema.names, object)
+
     def fit(
         self, X: Any, y: Any, groups: ArrayLike | None = None, progress: Progress | None = None
     ) -> Self:
@@ -115,100 +133,16 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
             groups: Rows that share a value are not independent, and stay in one fold.
             progress: Called with the number of networks trained, and their total.
         """
-        table = tabulate(X, self.sequence)
-        validate_data(self, table, y, skip_check_array=True)
-        classes, z = split_labels(y, len(table))
-        self._check_parameters(z.mean())
-        if groups is not None and np.shape(groups) != z.shape:
-            raise InputError(f"There are {len(z)} rows, but groups has shape {np.shape(groups)}.")
-        encoder, network, recipe = prepare(
-            table, row_shape(X), self.network, _NETWORKS[self.method], self.sequence, self.strands
-        )
-        if self.method == "paper" and (type(encoder) is not Encoder or self.learning_rate):
-            raise InputError("The paper's recipe takes plain tables, and has its own step size.")
-        recipe = recipe._replace(
-            rounds=int(self.rounds or recipe.rounds_for(z.sum())),
-            learning_rate=float(self.learning_rate or recipe.learning_rate),
-        )
-        theta11 = None if self.theta11 is None else float(self.theta11)
-        rng = np.random.default_rng(as_seed(self.random_state))
-
-        x = encoder.encode(table)
-        if self.method == "paper":
-            fit = paper.fit_paper(x, z, network, theta11, self.rounds, rng, progress)
-        else:
-            units = (
-                units_of_copies(encoder, table, z) if groups is None else units_of_groups(groups)
-            )
-            fit = crossfit.fit_crossfit(x, z, units, network, recipe, theta11, rng, progress)
-
-        self._adopt(classes, encoder, network, fit.scorer, fit.answer, fit.profile)
-        self.id_column_: str | None = None
-        self.posterior_ = fit.posterior
-        self.probability_ = special.expit(fit.log_odds)
-        self.candidates_ = candidates(fit.answer, fit.posterior, z).set_axis(table.index)
-        self._folds, self._probed = fit.folds, self._probe(table)
+        settings = Settings(**self.get_params(deep=False))
+        classes, z = split_labels(y, len(as_table(X, self.sequence)[0]))
+        sample = Sample.of(X, z, groups, self.sequence, tuple(classes.tolist()))
+        self._fit: Result | Model = estimate(sample, settings, progress)
         return self
 
-    def _adopt(
-        self,
-        classes: np.ndarray,
-        encoder: Encoder,
-        network: nn.Module,
-        scorer: Scorer,
-        answer: Answer,
-        profile: pd.DataFrame,
-    ) -> None:
-        """Set the fitted state that a model file holds."""
-        self.classes_ = classes
-        self.encoder_ = encoder
-        self.network_ = network
-        self._scorer = scorer
-        self.answer_ = answer
-        self.profile_ = profile
-        self.assumptions_ = ASSUMPTIONS
-        self.verdict_ = answer.verdict
-        self.theta11_, self.theta11_interval_ = answer.theta11, answer.theta11_interval
-        self.prior_, self.prior_interval_ = answer.prior, answer.prior_interval
-        self.hidden_share_ = answer.hidden_share
-        self.hidden_share_interval_ = answer.hidden_share_interval
-
-    def _table(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self, "classes_")
-        shape = self.encoder_.shape if isinstance(self.encoder_, ArrayEncoder) else None
-        if row_shape(X) != shape:
-            raise InputError(f"X has shape {np.shape(X)}, unlike the rows of the fit.")
-        return validate_data(self, tabulate(X, self.sequence), reset=False, skip_check_array=True)
-
-    def _probe(self, table: pd.DataFrame) -> np.ndarray:
-        """A hash of a hundred evenly spaced rows, by which to know the table again."""
-        return self.encoder_.fingerprints(table.iloc[:: len(table) // 100 + 1])
-
-    def fitted_table(self, X: Any) -> pd.DataFrame:
-        """``X`` as a DataFrame, once it is seen to be the table of the fit, in the same order."""
-        table = self._table(X)
-        if not hasattr(self, "candidates_"):
-            raise InputError(
-                "This needs a fresh fit. A model file holds no training rows' results."
-            )
-        if isinstance(self.encoder_, ArrayEncoder):
-            raise InputError("This describes a table or sequences, not arrays such as images.")
-        if len(table) != len(self.candidates_) or (self._probe(table) != self._probed).any():
-            raise InputError("X must be the table of the fit, with its rows in the same order.")
-        return table
-
-    def _held_out(self, X: Any) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-        """The table of the fit, its labels and its folds."""
-        table = self.fitted_table(X)
-        if self._folds is None:
-            raise InputError("This needs the folds of a fit by the default method.")
-        return table, self.candidates_["known"].to_numpy(bool), self._folds
-
-    @one_blas_thread()
     def predict_proba(self, X: Any) -> Float[np.ndarray, "rows 2"]:
         """P(y | x): the chance that each row is negative, and that it is positive."""
-        table = self._table(X)
-        positive = self._scorer.probability(self.network_, self.encoder_.encode(table))
+        table = validate_data(self, self.model_.table(X), reset=False, skip_check_array=True)
+        positive = self.model_.probability(table)
         return np.column_stack([1 - positive, positive])
 
     def predict(self, X: Any) -> np.ndarray:
@@ -228,82 +162,22 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("A score needs both known and unlabeled rows.")
         return auc(positive, z)
 
-    @one_blas_thread()
     def importances(self, X: Any) -> pd.DataFrame:
         """Out-of-fold permutation importance of each column of the table that was fitted."""
-        table, z, folds = self._held_out(X)
-        rng = np.random.default_rng(as_seed(self.random_state))
-        result = permutation_importance(
-            self.network_, self._scorer, folds, self.encoder_, table, z, rng
-        )
-        result.insert(0, "column", table.columns)
-        return result.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+        return permutation_importance(self.result_, self.result_.table(X))
 
     def motifs(self, X: Any) -> list[Motif]:
         """The motifs that matter most in the sequences that were fitted, the best first."""
-        table, z, folds = self._held_out(X)
-        if not isinstance(self.network_, DeepBind):
-            raise InputError("Motifs need a fit to sequences with a DeepBind network.")
-        rng = np.random.default_rng(as_seed(self.random_state))
-        rows = sample_of_each_label(z, ROWS_PER_LABEL, rng)
-        x = self.encoder_.encode(table.iloc[rows])
-        return find_motifs(self.network_, self._scorer.variables, x, z[rows], folds[0, rows])
+        return find_motifs(self.result_, self.result_.table(X))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a safetensors file with the answer and all that prediction needs.
-
-        It leaves out the results for the training rows, so it does not list the known ones.
-        """
-        check_is_fitted(self, "classes_")
-        parameters = self.get_params(deep=False)
-        if not isinstance(self.network, str):
-            parameters["network"] = None
-        if isinstance(self.random_state, np.random.RandomState):
-            parameters["random_state"] = None
-        description = {
-            "parameters": parameters,
-            **describe_network(self.network_),
-            "classes": self.classes_,
-            "names": getattr(self, "feature_names_in_", None),
-            "id_column": self.id_column_,
-            "encoder": dataclasses.asdict(self.encoder_),
-            "answer": dataclasses.asdict(self.answer_),
-            "assumptions": ASSUMPTIONS,
-            "profile": self.profile_.to_dict("list"),
-        }
-        write_model(Path(path), description, self._scorer._asdict())
+        """Write a safetensors file with the answer and all that prediction needs."""
+        save_model(self.model_, Path(path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], network: nn.Module | None = None) -> Self:
         """Read a saved model. Pass ``network`` if it was fitted with a module of your own."""
-        saved, arrays = read_model(Path(path))
-        module = network or restore_network(saved)
-        if module is None:
-            raise InputError(
-                f"{path} was fitted with a Flax module of its maker's own. "
-                "Load it in Python, and pass that module as network=."
-            )
-        model = cls(**saved["parameters"])
-        encoder, scorer = restore_encoder(saved["encoder"]), Scorer(**arrays)
-        usual: nn.Module = _NETWORKS[model.method]
-        if isinstance(encoder, SequenceEncoder):
-            usual, module = (sequence_network(n, encoder, model.strands) for n in (None, module))
-        if model.network is None and module != usual:
-            model.network = module
-        if network is not None:
-            x = jax.numpy.zeros((1, *encoder.row_shape))
-            fresh = jax.eval_shape(lambda: init_variables(module, jax.random.key(0), x))
-            if jax.tree.map(np.shape, fresh) != jax.tree.map(
-                lambda v: v.shape[1:], scorer.variables
-            ):
-                raise InputError(f"The weights in {path} do not fit the network that was passed.")
-        answer = Answer(
-            **saved["answer"] | {"prior_interval": tuple(saved["answer"]["prior_interval"])}
-        )
-        profile = pd.DataFrame(saved["profile"])
-        model._adopt(np.array(saved["classes"]), encoder, module, scorer, answer, profile)
-        model.id_column_, model._folds = saved["id_column"], None
-        model.n_features_in_ = len(encoder.columns) or len(encoder.used)
-        if saved["names"] is not None:
-            model.feature_names_in_ = np.array(saved["names"], object)
-        return model
+        model = load_model(Path(path), network)
+        classifier = cls(**vars(model.settings))
+        classifier._fit = model
+        return classifier

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnln_jax.core.chunks import Progress, one_blas_thread
-from rnln_jax.data.arrays import Seed, as_seed, split_labels
-from rnln_jax.estimation import paper
-from rnln_jax.estimation.profile import THETAS, in_sample_profile
-from rnln_jax.preparation import Network, prepare, row_shape, tabulate
+from rnln_jax.data.inputs import as_table, split_labels
+from rnln_jax.data.sample import Sample
+from rnln_jax.estimation.in_sample import THETAS, in_sample_profile
+from rnln_jax.estimation.networks import choose_network
+from rnln_jax.results.settings import Network, Seed, Settings
+from rnln_jax.scheduling.chunks import Progress, one_blas_thread
 
 
 @one_blas_thread()
@@ -36,12 +37,10 @@ def profile_likelihood(
         ``theta11``, ``hidden_share`` (the mean posterior of the unlabeled rows) and
         ``log_likelihood`` (summed over rows, for the best of the ``restarts``).
     """
-    table = tabulate(X, sequence)
-    known = split_labels(z, len(table))[1]
-    encoder, module, recipe = prepare(
-        table, row_shape(X), network, paper.NETWORK, sequence, strands
+    settings = Settings(
+        "paper", network, random_state=random_state, sequence=sequence, strands=strands
     )
-    values, seed = np.asarray(thetas, float), as_seed(random_state)
-    return in_sample_profile(
-        encoder.encode(table), known, values, module, recipe, restarts, seed, progress
-    )
+    known = split_labels(z, len(as_table(X, sequence)[0]))[1]
+    sample = Sample.of(X, known, sequence=sequence)
+    module, values = choose_network(settings, sample.encoder), np.asarray(thetas, float)
+    return in_sample_profile(sample, values, module, restarts, settings.draw_seed(), progress)

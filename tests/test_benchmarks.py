@@ -40,8 +40,8 @@ def test_growth():
     assert "3,000 × 5" in run("speed.growth", "--shapes=3000x5")
 
 
-@pytest.mark.parametrize("teams", [1, 2])
-def test_the_pytorch_baseline_does_the_same_mathematics(easy, teams):
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_the_pytorch_baseline_does_the_same_mathematics(easy, blocks):
     torch = pytest.importorskip("torch")
     from experiments.speed.torch_sweep import TorchSweep
 
@@ -49,7 +49,7 @@ def test_the_pytorch_baseline_does_the_same_mathematics(easy, teams):
     gradients = []
     for way in ("autograd", "by hand"):
         baseline = TorchSweep(x, z, thetas, learning_rate=0)
-        baseline.sampled_step(way, (8, 24), np.zeros(len(z)), np.full(teams, -1))()
+        baseline.sampled_step(way, (8, 24), np.zeros(len(z)), np.full(blocks, -1))()
         gradients.append(torch.cat([param.grad.ravel() for param in baseline.params]).cpu())
     assert_allclose(*gradients, atol=1e-6)
 

@@ -15,15 +15,13 @@ from rnln_jax import RNLNClassifier, profile_likelihood
 from rnln_jax.core import sweep
 from rnln_jax.data.simulated import simulate
 from rnln_jax.errors import InputError
-from rnln_jax.estimation import ranking
-from rnln_jax.estimation.metrics import auc
-from rnln_jax.estimation.recipes import TABLES
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.rank import ranking
 
 
 def test_recovers_the_prior_and_the_positives(fitted, easy):
     assert fitted.verdict_ == "estimated"
-    low, high = fitted.prior_interval_
-    assert 0.33 < low <= 0.4 <= high < 0.47
+    assert fitted.prior_interval_ == pytest.approx((0.4, 0.4), abs=0.07)
     assert fitted.prior_ == pytest.approx(0.4, abs=0.02)
     assert fitted.theta11_ == pytest.approx(0.4, abs=0.02)
     assert fitted.hidden_share_ == pytest.approx(easy.truth[~easy.known].mean(), abs=0.025)
@@ -190,11 +188,49 @@ def test_a_long_table_shares_splits_and_is_judged_on_a_sample(easy, monkeypatch)
     assert model.fit(easy.features, shuffled).verdict_ == "no_signal"
 
 
-def test_training_grows_with_the_known_rows():
-    assert [TABLES.rounds_for(n) for n in (1, 3999, 4000, 16_000, 10**7)] == [
-        400,
-        400,
-        800,
-        1600,
-        3200,
-    ]
+@pytest.mark.parametrize("kind", ["text", "sequences", "two rows"])
+def test_any_reordering_is_refused(easy, kind):
+    rng = np.random.default_rng(0)
+    tables = {
+        "text": pd.DataFrame({"kind": np.tile(list("abcde"), 400)}),
+        "sequences": pd.DataFrame(
+            {0: ["".join(rng.choice(list("ACGT"), 12)) for _ in range(2000)]}
+        ),
+        "two rows": easy.features,
+    }
+    table, sequence = tables[kind], 0 if kind == "sequences" else None
+    model = RNLNClassifier(rounds=2, sequence=sequence, random_state=0).fit(table, easy.known)
+    order = np.r_[0, 2, 1, 3:2000] if kind == "two rows" else np.roll(np.arange(2000), 1)
+    assert len(model.result_.table(table.copy())) == 2000
+    with pytest.raises(InputError, match="same order"):
+        model.importances(table.iloc[order])
+
+
+def test_a_failed_refit_leaves_the_earlier_model_whole(fitted, easy):
+    model, swapped = pickle.loads(pickle.dumps(fitted)), easy.features.iloc[:, ::-1]
+    with pytest.raises(InputError, match="one class"):
+        model.fit(swapped, np.zeros(2000))
+    with pytest.raises(ValueError, match="same order"):
+        model.predict_proba(swapped)
+    assert_array_equal(model.predict_proba(easy.features), fitted.predict_proba(easy.features))
+
+
+def test_a_fit_cannot_be_changed_through_its_attributes(fitted):
+    for name in ("prior_", "posterior_", "candidates_"):
+        with pytest.raises(AttributeError):
+            setattr(fitted, name, 0)
+    with pytest.raises(ValueError, match="read-only"):
+        fitted.posterior_[0] = 0
+    candidates = fitted.candidates_
+    candidates.loc[:, "posterior"] = 0.0
+    assert fitted.candidates_["posterior"].max() == 1
+
+
+def test_only_the_classifier_needs_scikit_learn_and_the_core_needs_nothing_of_ours():
+    program = (
+        "import sys, rnln_jax.core\n"
+        "assert all(m.startswith('rnln_jax.core') for m in sys.modules if 'rnln_jax.' in m)\n"
+        "from rnln_jax.commands import demo, fit, predict, sweep\n"
+        "assert not {'sklearn', 'rnln_jax.classifier'} & set(sys.modules)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -12,8 +12,8 @@ from absl.testing import flagsaver
 from numpy.testing import assert_allclose
 
 from rnln_jax import RNLNClassifier, cli
-from rnln_jax.estimation.answer import ASSUMPTIONS
 from rnln_jax.report.page import REPORT_FILES
+from rnln_jax.results.answer import ASSUMPTIONS
 from tests.forms import save_form
 
 FIT = "fit table.csv --label=known --id=name"
@@ -177,7 +177,7 @@ def test_a_failed_run_leaves_earlier_results_whole(monkeypatch, failure):
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(RNLNClassifier, "save", fail)
+    monkeypatch.setattr("rnln_jax.commands.fit.save_model", fail)
     assert rnln(f"{FIT} --seed=1 --overwrite")[0] != 0
     assert contents("table_rnln") == before
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rnln_jax import core
 from rnln_jax.core.deepbind import PRESETS, one_hot
 from rnln_jax.core.networks import forward_training
-from rnln_jax.data.sequences import base_codes, clean_sequences
+from rnln_jax.encoding.sequences import base_codes, clean_sequences
 
 KEY, SGD = jax.random.key(0), optax.sgd(0.1)
 MEANINGS = {"A": "A", "C": "C", "G": "G", "T": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT"}

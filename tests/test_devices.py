@@ -15,7 +15,8 @@ from numpy.testing import assert_allclose
 SCRIPT = """
 import sys, jax, numpy as np, optax
 from rnln_jax import core
-from rnln_jax.core.chunks import map_chunks
+from rnln_jax.scheduling.chunks import map_chunks
+from rnln_jax.scheduling.scoring import mean_logits
 from rnln_jax.data.simulated import simulate
 
 X, z, _ = simulate(rows=20_000, columns=5, theta11=0.4)
@@ -23,7 +24,7 @@ x, network = X.to_numpy("float32"), core.MLP((8, 5), "tanh")
 models = core.grid(np.linspace(0.1, 0.9, 23), restarts=3)._replace(learn_theta=True)
 trained = core.sweep(network, optax.sgd(0.3), x, z, models, core.Schedule(rounds=50))
 places = map_chunks(lambda _: np.array([jax.numpy.zeros(1).device.id]), np.arange(7), 1)
-logits = core.mean_logits(network, trained.variables, x)
+logits = mean_logits(network, trained.variables, x)
 np.savez(sys.argv[1], theta=trained.theta, logits=logits, places=places)
 """
 

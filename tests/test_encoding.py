@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from rnln_jax.data.encoding import Encoder
+from rnln_jax.encoding.tables import TableEncoder
 from rnln_jax.errors import InputError
 
 
 def encode(table):
     table = pd.DataFrame(table)
-    return Encoder.fit(table).encode(table)
+    return TableEncoder.fit(table).encode(table)
 
 
 @given(st.lists(st.floats(), min_size=1, max_size=30))
@@ -40,13 +40,13 @@ def test_missing_cells_are_flagged_and_constants_left_out():
 
 
 def test_an_unseen_category_is_none_of_the_known_ones():
-    encoder = Encoder.fit(pd.DataFrame({"a": list("xxyyzz")}))
+    encoder = TableEncoder.fit(pd.DataFrame({"a": list("xxyyzz")}))
     x = encoder.encode(pd.DataFrame({"a": ["y", "new", None]}))
     assert (x > 0).sum(axis=1).tolist() == [1, 0, 0]
 
 
 def test_an_unseen_category_is_not_taken_for_one_of_two():
-    encoder = Encoder.fit(pd.DataFrame({"a": list("xxyy")}))
+    encoder = TableEncoder.fit(pd.DataFrame({"a": list("xxyy")}))
     assert encoder.encode(pd.DataFrame({"a": ["x", "y", "new"]})).tolist() == [[1], [-1], [0]]
 
 
@@ -62,4 +62,4 @@ def test_dates_and_changed_kinds_are_named():
     with pytest.raises(InputError, match="'when'"):
         encode({"when": pd.date_range("2020-01-01", periods=3)})
     with pytest.raises(InputError, match="'a' held numbers"):
-        Encoder.fit(pd.DataFrame({"a": [1, 2]})).encode(pd.DataFrame({"a": ["x"]}))
+        TableEncoder.fit(pd.DataFrame({"a": [1, 2]})).encode(pd.DataFrame({"a": ["x"]}))

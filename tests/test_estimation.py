@@ -4,19 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import special
 from sklearn import metrics
 
 from rnln_jax import RNLNClassifier, evaluate
+from rnln_jax.data.groups import draw_folds, number_groups
 from rnln_jax.data.simulated import reveal, simulate
-from rnln_jax.estimation import importance
-from rnln_jax.estimation.candidates import false_leads
-from rnln_jax.estimation.curves import LEVELS, fit_curves
-from rnln_jax.estimation.metrics import auc
-from rnln_jax.estimation.prior import read_prior
-from rnln_jax.estimation.sampler import highest, sample_posterior
-from rnln_jax.estimation.signal import design_effect
-from rnln_jax.estimation.units import draw_folds, units_of_groups
+from rnln_jax.estimation.explain import importance
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.test.signal import design_effect
+from rnln_jax.results.candidates import false_leads
 
 
 @given(seed=st.integers(0, 1000))
@@ -30,76 +27,22 @@ def test_auc_equals_a_count_of_pairs(seed):
 @given(seed=st.integers(0, 1000))
 def test_folds_keep_groups_whole_and_spread_the_known_ones(seed):
     rng = np.random.default_rng(seed)
-    units, z = units_of_groups(rng.integers(40, size=200)), rng.random(200) < 0.05
-    for fold in draw_folds(units, z, 3, 5, rng):
-        assert (pd.Series(fold).groupby(units).nunique() == 1).all()
-        assert np.ptp([len(set(units[z & (fold == index)])) for index in range(5)]) <= 1
+    groups, z = number_groups(rng.integers(40, size=200)), rng.random(200) < 0.05
+    for fold in draw_folds(groups, z, 3, 5, rng):
+        assert (pd.Series(fold).groupby(groups).nunique() == 1).all()
+        assert np.ptp([len(set(groups[z & (fold == index)])) for index in range(5)]) <= 1
 
 
 def test_rows_without_a_group_are_independent():
-    assert units_of_groups(pd.Series(["a", None, "b", "a", None])).tolist() == [0, 2, 1, 0, 3]
+    assert number_groups(pd.Series(["a", None, "b", "a", None])).tolist() == [0, 2, 1, 0, 3]
 
 
 def test_copies_count_once():
     rng = np.random.default_rng(0)
-    units = np.repeat(np.arange(500), 4)
-    score, z = rng.random(500)[units], (rng.random(500) < 0.2)[units]
-    assert design_effect(score, z, units) == pytest.approx(4)
+    groups = np.repeat(np.arange(500), 4)
+    score, z = rng.random(500)[groups], (rng.random(500) < 0.2)[groups]
+    assert design_effect(score, z, groups) == pytest.approx(4)
     assert design_effect(score, z, np.arange(2000)) == pytest.approx(1)
-
-
-def test_the_sampler_finds_a_known_posterior_with_two_peaks():
-    def log_likelihood(points):
-        first = stats.norm.logpdf(points[:, [0]], [-1, 1], 0.1) + np.log([0.25, 0.75])
-        return special.logsumexp(first, axis=1) + stats.norm.logpdf(points[:, 1], 2, 1)
-
-    first, second, third = sample_posterior(log_likelihood, 3).T
-    assert (first > 0).mean() == pytest.approx(0.75, abs=0.06)
-    assert np.abs(first).std() == pytest.approx(0.1, abs=0.015)
-    assert_allclose(
-        [second.mean(), second.var(), third.mean(), third.var()], [1, 0.5, 0, 1], atol=0.15
-    )
-
-
-def test_the_search_finds_each_cases_peak():
-    centres = np.linspace(0, 3, 20)
-    found = highest(lambda points: -np.square(points[:, [0]] - centres) / 2, np.zeros((1, 3)))
-    assert_allclose(found, -(centres**2) / 4, atol=0.01)
-
-
-def ideal_curves(prior, seed, rows=5000):
-    features, z, truth = simulate(rows, 1, prior=prior, theta11=0.4, separation=4, seed=seed)
-    score = features.to_numpy()[:, 0]
-    return fit_curves(score, z, np.geomspace(z.mean(), 1, 200)), z, truth
-
-
-def test_the_curves_likelihood_equals_a_sum_over_rows():
-    curves, z, _ = ideal_curves(0.3, 0, rows=300)
-    ordered = z[
-        np.argsort(simulate(300, 1, prior=0.3, theta11=0.4, separation=4).features.iloc[:, 0])
-    ]
-    g = np.stack([np.repeat(LEVELS, n.astype(int)) for n in curves.known + curves.unlabeled])
-    rate = g[::50, :, None] * curves.thetas
-    log_likelihood = np.log(np.where(ordered[:, None], rate, 1 - rate)).sum(axis=1)
-    evidence = 1 / (1 + z.sum() / 3000)
-    expected = special.softmax(evidence * log_likelihood, axis=1) / len(g)
-    assert_allclose(curves.weights[::50], expected, atol=1e-12)
-    assert curves.log_likelihood.max() == pytest.approx(log_likelihood.max(), abs=2)
-    assert (np.diff(curves.log_odds) > 0).all()
-
-
-@pytest.mark.parametrize("prior", [0.05, 0.2, 0.5, 0.8])
-def test_ideal_scores_give_any_prior(prior):
-    verdict, estimate, (low, high) = read_prior(ideal_curves(prior, 1)[0])
-    assert verdict == "estimated"
-    assert estimate == pytest.approx(prior, abs=0.02)
-    assert low <= prior <= high
-
-
-def test_tied_scores_say_nothing_about_labels_that_are_sorted():
-    score, z = np.zeros(1000), np.arange(1000) >= 900
-    curves = fit_curves(score, z, np.array([1.0]))
-    assert special.expit(curves.log_odds) == pytest.approx([0.1], abs=0.03)
 
 
 def test_q_values_are_the_expected_share_of_false_leads(fitted, easy):
@@ -117,7 +60,7 @@ def test_false_leads_carry_the_priors_uncertainty(fitted, easy):
     top = fitted.candidates_.query("rank <= 500")
     assert expected == pytest.approx(500 * top["q_value"].max())
     assert fewest < expected < most
-    assert fewest <= (~easy.truth[top.index]).sum() <= most
+    assert expected == pytest.approx((~easy.truth[top.index]).sum(), abs=25)
 
 
 def test_corrected_measures_match_those_against_the_truth():

@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from rnln_jax import intron_features
-from rnln_jax.data.dataset import Roles, read_dataset
+from rnln_jax.files.dataset import Roles, read_dataset
 from rnln_jax.introns.features import NAMES
 from tests.test_cli import rnln
 

@@ -72,6 +72,16 @@ def test_a_file_of_format_1_still_opens_whole():
     assert model.profile_.shape == (200, 3)
 
 
+@pytest.mark.parametrize("name", ["format1", "format2"])
+def test_an_older_file_can_be_saved_again_with_nothing_lost(name, tmp_path):
+    old = RNLNClassifier.load(Path(__file__).parent / f"models/{name}.safetensors")
+    old.save(tmp_path / "new")
+    new = RNLNClassifier.load(tmp_path / "new")
+    for part in ("schema", "encoder", "settings"):
+        assert getattr(new.model_, part) == getattr(old.model_, part)
+    assert (repr(new.answer_), new.network_) == (repr(old.answer_), old.network_)
+
+
 def test_a_file_of_format_2_still_opens_whole():
     """The file was fitted on simulated sequences. The numbers are what it gave when saved."""
     model = RNLNClassifier.load(Path(__file__).parent / "models/format2.safetensors")

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rnln_jax.commands.console import Output, kill_as_interrupt
-from rnln_jax.data.outputs import staged, staged_file, write_tsv
 from rnln_jax.errors import InputError
+from rnln_jax.files.outputs import staged, staged_file, write_tsv
 
 FILES = ("a", "figures/b", "figures/c", "summary.json")
 OLD = dict.fromkeys(FILES, "old") | {"mine": "mine"}
@@ -21,7 +21,7 @@ NEW = dict.fromkeys(("a", "figures/b", "summary.json"), "new") | {"mine": "mine"
 KILLED_RUNS = """
 import itertools, os, signal, sys
 from pathlib import Path
-from rnln_jax.data.outputs import staged
+from rnln_jax.files.outputs import staged
 
 def die_at(step, moves=itertools.count()):
     def hook(event, _):

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from rnln_jax import RNLNClassifier
-from rnln_jax.estimation.answer import ASSUMPTIONS
 from rnln_jax.report.page import Report
+from rnln_jax.results.answer import ASSUMPTIONS
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from rnln_jax.data import tables
-from rnln_jax.data.cells import parse_columns
-from rnln_jax.data.dataset import Roles, read_dataset
 from rnln_jax.errors import InputError
+from rnln_jax.files import tables
+from rnln_jax.files.cells import parse_columns
+from rnln_jax.files.dataset import Roles, read_dataset
 from tests.forms import CSV, FORMS, ROWS, TABLE, save_form
 
 rng = np.random.default_rng(0)

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 from rnln_jax import RNLNClassifier
 from rnln_jax.errors import InputError
-from rnln_jax.report import evidence
+from rnln_jax.report import numbers
 from rnln_jax.report.components import principal_components
 from rnln_jax.report.page import REPORT_FILES, Report
 
@@ -30,9 +30,10 @@ def page(report, folder):
 
 def answering(model, **changes):
     """The same fit with another answer."""
-    model = copy.copy(model)
-    model.answer_ = dataclasses.replace(model.answer_, **changes)
-    return model
+    answer = dataclasses.replace(model.answer_, **changes)
+    return dataclasses.replace(
+        model.result_, model=dataclasses.replace(model.model_, answer=answer)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def test_each_figure_is_saved_with_its_numbers(report, fitted, tmp_path):
     curve = pd.read_csv(tmp_path / "figures/likelihood_theta11.tsv", sep="\t")
     assert_frame_equal(curve, fitted.profile_, rtol=1e-8)
     assert "simulated" not in html.split("<body>")[1].lower()
-    assert f"θ₁₁ = {fitted.theta11_:.3g}" in report.methods
+    assert f"{fitted.theta11_:.1%} of the positives are known" in report.methods
 
 
 def test_the_figures_show_the_truth_of_a_simulation(report, easy):
@@ -63,13 +64,12 @@ def test_the_figures_show_the_truth_of_a_simulation(report, easy):
 
 
 def test_tied_scores_do_not_show_the_order_of_the_table(fitted, easy):
-    tied = copy.copy(fitted)
-    tied.probability_ = np.where(easy.truth, 0.9, 0.1)
-    rates = evidence.Evidence(tied, easy.features).label_rates
+    tied = dataclasses.replace(fitted.result_, probability=np.where(easy.truth, 0.9, 0.1))
+    rates = numbers.Numbers(tied, easy.features).label_rates
     assert rates["label_rate"].tolist() == [0.4, 0]
 
 
-@pytest.mark.parametrize("columns", [5, 150])
+@pytest.mark.parametrize("columns", [5, 150, 250])
 def test_components_are_those_of_pca(columns):
     x = np.random.default_rng(0).normal(size=(300, columns)) * np.r_[9, 5, np.ones(columns - 2)]
     components, pca = principal_components(x), PCA(2, svd_solver="full").fit(x)
@@ -78,7 +78,7 @@ def test_components_are_those_of_pca(columns):
 
 
 def test_a_long_table_is_sampled(fitted, easy, monkeypatch):
-    monkeypatch.setattr(evidence, "_SHOWN_ROWS", 1000)
+    monkeypatch.setattr(numbers, "_SHOWN_ROWS", 1000)
     panel = Report(fitted, easy.features).panels["pca_before"]
     assert 1000 < len(panel.numbers) < 1320
     assert panel.numbers["known"].sum() == 320
@@ -89,10 +89,9 @@ def test_a_long_table_is_sampled(fitted, easy, monkeypatch):
 def test_an_upper_bound_is_never_called_an_estimate(fitted, easy, tmp_path):
     bounded = answering(fitted, verdict="upper_bound", prior_interval=(0.16, 0.45))
     report = Report(bounded, easy.features)
-    assert "<h1> At most about" in page(report, tmp_path)
-    assert "at most about" in report.methods
-    assert "At least" in legend(report.panels["likelihood_theta11"])
-    assert "At most" in legend(report.panels["likelihood_hidden_share"])
+    assert "<h1>At most 580 of the 1,680" in page(report, tmp_path)
+    assert report.methods.lower().count("at most") == 1
+    assert "Best case" in legend(report.panels["likelihood_hidden_share"])
     assert all("best case" in report.panels[name].caption for name in ("roc", "pca_after"))
 
 
@@ -129,12 +128,35 @@ def test_one_column_and_what_was_done_to_each(easy):
 
 @pytest.mark.parametrize(
     ("note", "simulated"),
-    [("The paper's table is simulated.", True), ("Left out as identifiers: 'simulated'.", False)],
+    [
+        ("The paper's table is simulated.", True),
+        ("Simulated introns, seed 3.", True),
+        ("Left out as identifiers: 'simulated'.", False),
+        ("These are real data, not simulated", False),
+        ("None of the rows were simulated. The counts aren't simulated.", False),
+        ("Thresholds were chosen on simulated reads.", False),
+    ],
 )
 def test_simulated_data_are_marked(fitted, easy, note, simulated):
     report = Report(fitted, easy.features, notes=[note])
     assert ("simulated" in report.methods) == simulated
     assert {bool(panel.figure.texts) for panel in report.panels.values()} == {simulated}
+
+
+def test_simulated_can_be_said_outright(fitted, easy):
+    assert "simulated table" in Report(fitted, easy.features, simulated=True).methods
+    denied = Report(fitted, easy.features, notes=["The decoys are simulated."], simulated=False)
+    assert "simulated" not in denied.methods
+
+
+def test_parameters_set_after_a_fit_change_nothing_that_is_said_of_it(
+    report, fitted, easy, tmp_path
+):
+    changed = copy.copy(fitted).set_params(method="paper", theta11=0.9, sequence="feature_1")
+    later = Report(changed, easy.features)
+    assert (later.summary, later.methods) == (report.summary, report.methods)
+    changed.save(tmp_path / "model")
+    assert RNLNClassifier.load(tmp_path / "model").get_params() == fitted.get_params()
 
 
 def test_the_page_stays_small_for_any_table(report, tmp_path):

@@ -9,10 +9,10 @@ from Bio import motifs
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rnln_jax import RNLNClassifier, core, profile_likelihood
-from rnln_jax.data.dataset import Roles, read_dataset
-from rnln_jax.data.sequences import word_shares
+from rnln_jax.encoding.sequences import word_shares
 from rnln_jax.errors import InputError
-from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.files.dataset import Roles, read_dataset
 from tests.planted import MOTIF, other_strand, planted
 from tests.test_cli import read_tsv, rnln
 

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rnln_jax import core
 from rnln_jax.core.batches import arrange, draw_rows, whole_batch
-from rnln_jax.core.chunks import map_chunks, take
-from rnln_jax.core.scoring import held_out_logits
-from rnln_jax.core.sweeps import _teams
-from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.scheduling.chunks import map_chunks, take
+from rnln_jax.scheduling.scoring import held_out_logits, mean_logits
+from rnln_jax.scheduling.sweeps import _blocks
 
 NETWORK, SGD = core.MLP((8, 5), "tanh", dropout=0.1), optax.sgd(0.1)
 SHORT = core.Schedule(rounds=20)
@@ -39,7 +39,7 @@ def test_a_vmapped_model_equals_the_same_model_alone(table, schedule):
         learn_theta=np.arange(12) % 2 == 0,
         split=np.zeros(12, int),
         penalty=core.Penalty(np.linspace(0, 5, 12), np.linspace(5, 0, 12)),
-        blur=core.Blur(np.linspace(0, 1, 12), np.full(12, 0.1)) if schedule.sample else None,
+        noise=core.Noise(np.linspace(0, 1, 12), np.full(12, 0.1)) if schedule.sample else None,
     )
     together = core.sweep(NETWORK, SGD, x, z, models, schedule, folds)
     for index in ([0], [7], [11]):
@@ -97,7 +97,7 @@ def test_any_module_input_shape_and_optimiser(easy):
     x = easy.features.to_numpy(np.float32)[:, None, :]
     optimizer = optax.chain(optax.clip_by_global_norm(1), optax.adamw(0.02))
     trained = core.sweep(OwnNetwork(), optimizer, x, easy.known, core.grid([0.4], restarts=2))
-    assert auc(core.mean_logits(OwnNetwork(), trained.variables, x), easy.truth) > 0.98
+    assert auc(mean_logits(OwnNetwork(), trained.variables, x), easy.truth) > 0.98
     assert (trained.variables["batch_stats"]["BatchNorm_0"]["mean"] != 0).all()
 
 
@@ -125,16 +125,16 @@ def test_whole_number_inputs_reach_the_module_as_they_are():
     x = np.random.default_rng(0).integers(4, size=(200, 1))
     z = x[:, 0] == 3
     trained = core.sweep(Tokens(), SGD, x, z, core.grid([1.0]))
-    assert auc(core.mean_logits(Tokens(), trained.variables, x), z) == 1
+    assert auc(mean_logits(Tokens(), trained.variables, x), z) == 1
 
 
 @given(sizes=st.lists(st.integers(1, 20), min_size=1, max_size=5), most=st.integers(1, 16))
-def test_teams_hold_every_model_and_only_those_that_draw_alike(sizes, most):
+def test_blocks_hold_every_model_and_only_those_that_draw_alike(sizes, most):
     seed = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
-    teams = _teams(core.Models(None, seed, split=0 * seed, fold=0 * seed), most)
-    assert np.unique(teams).tolist() == list(range(len(seed)))
-    assert not np.ptp(seed[teams], axis=1).any()
-    assert teams.shape[1] <= most
+    blocks = _blocks(core.Models(None, seed, split=0 * seed, fold=0 * seed), most)
+    assert np.unique(blocks).tolist() == list(range(len(seed)))
+    assert not np.ptp(seed[blocks], axis=1).any()
+    assert blocks.shape[1] <= most
 
 
 @given(seed=st.integers(0, 100), rows=st.integers(1, 1500))

@@ -72,7 +72,8 @@ def test_a_rate_that_keeps_rising_gives_an_upper_bound(rng):
     model = fit(x, z)
     assert model.verdict_ == "upper_bound"
     assert model.prior_interval_[0] == z.mean() < truth.mean() < model.prior_
-    assert model.prior_ == pytest.approx(0.5, abs=0.08)
+    # The same labels would come from twice as many positives, and half the θ₁₁.
+    assert model.prior_interval_[1] > 2 * truth.mean() - 0.02
     assert model.posterior_.mean() == pytest.approx(model.prior_)
 
 

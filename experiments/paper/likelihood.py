@@ -9,6 +9,7 @@ from experiments.paper.study import Study, estimates, run, save
 from rnln_jax import profile_likelihood
 from rnln_jax.report.figures import BLUE
 from rnln_jax.report.plots import Share, draw_profile
+from rnln_jax.report.wording import wording
 
 THETAS = flags.DEFINE_integer("thetas", 99, "Values of θ₁₁ from 0.01 to 0.99.", lower_bound=2)
 
@@ -40,12 +41,8 @@ def likelihood(study: Study) -> None:
         draw_profile(left, in_sample, against)
         _mark(left, "The paper's curve: in sample", in_sample, against, study.planted[against])
 
-        estimate, name = getattr(model, f"{against}_"), "Estimate"
-        if model.verdict_ == "upper_bound":
-            name = "At least" if against == "theta11" else "At most"
-        interval = getattr(model, f"{against}_interval_")
-        shown = None if np.isnan(estimate) else estimate
-        draw_profile(right, model.profile_, against, shown, interval, name)
+        estimate, interval = (getattr(model, f"{against}{end}_") for end in ("", "_interval"))
+        draw_profile(right, model.profile_, against, estimate, interval, wording(model.model_).mark)
         title = f"The default's curve: held out (verdict: {model.verdict_})"
         _mark(right, title, model.profile_, against, study.planted[against])
         top = model.profile_["log_likelihood"].max()

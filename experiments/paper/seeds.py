@@ -7,7 +7,7 @@ import pandas as pd
 from absl import flags
 
 from experiments.paper.study import OVERLAP, Study, estimates, run
-from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.explain.metrics import auc
 
 SEEDS = flags.DEFINE_integer("seeds", 20, "How many seeds, from --seed on.", lower_bound=1)
 

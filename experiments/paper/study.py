@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 
 from rnln_jax import RNLNClassifier, simulate_introns
 from rnln_jax.commands.console import note
-from rnln_jax.data.dataset import Roles, read_dataset
-from rnln_jax.data.outputs import write_tsv
 from rnln_jax.errors import InputError
+from rnln_jax.files.dataset import Roles, read_dataset
+from rnln_jax.files.outputs import write_tsv
 from rnln_jax.introns.simulator import OVERLAP as DEFAULT_OVERLAP
 from rnln_jax.report import figures
 

@@ -5,7 +5,7 @@ import pandas as pd
 from jaxtyping import Bool
 
 from experiments.paper.study import METHODS, Study, run
-from rnln_jax.estimation.units import draw_folds, units_of_groups
+from rnln_jax.data.groups import draw_folds, number_groups
 
 
 def _called(study: Study, method: str, folds: np.ndarray) -> Bool[np.ndarray, " rows"]:
@@ -31,8 +31,8 @@ def _scores(
 
 def validation(study: Study) -> None:
     rows = len(study.known)
-    units = np.arange(rows) if study.groups is None else units_of_groups(study.groups)
-    folds = draw_folds(units, study.known, 1, 3, np.random.default_rng(study.seed))[0]
+    related = np.arange(rows) if study.groups is None else number_groups(study.groups)
+    folds = draw_folds(related, study.known, 1, 3, np.random.default_rng(study.seed))[0]
     calls = {name: _called(study, method, folds) for method, name in METHODS.items()}
     calls["Calling every row positive"] = np.ones(rows, bool)
     lines = [

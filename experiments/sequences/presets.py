@@ -6,12 +6,14 @@ from absl import app, flags, logging
 
 from experiments.sequences.peaks import Peaks, read_peaks
 from rnln_jax import RNLNClassifier, core
-from rnln_jax.core.chunks import take
 from rnln_jax.core.deepbind import PRESETS
-from rnln_jax.data.sequences import SequenceEncoder
-from rnln_jax.estimation.metrics import auc
-from rnln_jax.estimation.recipes import SEQUENCES, adam
-from rnln_jax.preparation import sequence_network
+from rnln_jax.encoding.sequences import SequenceEncoder
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.networks import choose_network
+from rnln_jax.estimation.rank.plans import SEQUENCES, adam
+from rnln_jax.results.settings import Settings
+from rnln_jax.scheduling.chunks import take
+from rnln_jax.scheduling.scoring import mean_logits
 
 CELLS = flags.DEFINE_list("cells", ["gm12878", "helas3"], "The cell lines.")
 NAMES = flags.DEFINE_list("presets", list(PRESETS), "The networks.")
@@ -22,7 +24,7 @@ ROUNDS = flags.DEFINE_integer("rounds", None, "EM steps. The default is that of 
 def aucs(name: str, train: Peaks, test: Peaks) -> dict[str, float]:
     """The restarts' mean AUC, and that of their mean logit. Each trains as in a fit at θ₁₁ = 1."""
     encoder = SequenceEncoder.around(train.table, 0)
-    network = sequence_network(name, encoder, "both")
+    network = choose_network(Settings(network=name), encoder)
     rounds = ROUNDS.value or SEQUENCES.rounds_for(train.bound.sum())
     penalty = core.Penalty(*SEQUENCES.regularisers[0][:2])
     trained = core.sweep(
@@ -31,11 +33,11 @@ def aucs(name: str, train: Peaks, test: Peaks) -> dict[str, float]:
         encoder.encode(train.table),
         train.bound,
         core.grid([1.0], RESTARTS.value)._replace(penalty=penalty),
-        core.Schedule(rounds, SEQUENCES.sample),
+        core.Schedule(rounds, SEQUENCES.batch),
     )
     x = encoder.encode(test.table)
     each = (take(trained.variables, [index]) for index in range(RESTARTS.value))
-    logits = np.stack([core.mean_logits(network, one, x) for one in each])
+    logits = np.stack([mean_logits(network, one, x) for one in each])
     alone = float(np.mean([auc(own, test.bound) for own in logits]))
     return {"alone": alone, "together": auc(logits.mean(axis=0), test.bound)}
 

@@ -15,9 +15,9 @@ from experiments.sequences.peaks import read_peaks
 from experiments.speed.timing import Rivals, race, run_process
 from rnln_jax import core
 from rnln_jax.core.deepbind import PRESETS, one_hot
-from rnln_jax.data.sequences import base_codes
 from rnln_jax.data.simulated import reveal
-from rnln_jax.estimation.recipes import SEQUENCES, adam
+from rnln_jax.encoding.sequences import base_codes
+from rnln_jax.estimation.rank.plans import SEQUENCES, adam
 
 CELL = flags.DEFINE_string("cell", "helas3", "The cell line.")
 NAMES = flags.DEFINE_list(
@@ -55,13 +55,13 @@ class TorchDeepBind(nn.Module):
 def train_in_torch(like: core.DeepBind, x: Tensor, known: np.ndarray, together: int) -> None:
     """The same E-step, loss and batches, ``together`` networks at a time."""
     pools = [torch.tensor(np.flatnonzero(known == label)) for label in (True, False)]
-    z = (torch.arange(sum(SEQUENCES.sample)) < SEQUENCES.sample[0]).float()
-    weights = torch.where(z > 0, known.mean(), 1 - known.mean()) / SEQUENCES.sample[0]
+    z = (torch.arange(sum(SEQUENCES.batch)) < SEQUENCES.batch[0]).float()
+    weights = torch.where(z > 0, known.mean(), 1 - known.mean()) / SEQUENCES.batch[0]
     for _ in range(NETWORKS.value // together):
         network = TorchDeepBind(like, together)
         optimizer = torch.optim.Adam(network.parameters(), SEQUENCES.learning_rate, fused=True)
         for _ in range(ROUNDS.value):
-            draws = zip(pools, SEQUENCES.sample, strict=True)
+            draws = zip(pools, SEQUENCES.batch, strict=True)
             logits = network(x[torch.cat([p[torch.randint(len(p), (n,))] for p, n in draws])])
             target = torch.maximum(torch.sigmoid(logits.detach() + np.log1p(-_THETA11)), z)
             optimizer.zero_grad()
@@ -77,8 +77,8 @@ def main(_: list[str]) -> None:
     bases = torch.tensor(np.asarray(one_hot(jnp.asarray(codes)))).mT.contiguous()
     optimizer = adam(SEQUENCES.learning_rate, ROUNDS.value)
     models = core.grid([_THETA11], NETWORKS.value)
-    schedule = core.Schedule(ROUNDS.value, SEQUENCES.sample)
-    rows = NETWORKS.value * ROUNDS.value * sum(SEQUENCES.sample)
+    schedule = core.Schedule(ROUNDS.value, SEQUENCES.batch)
+    rows = NETWORKS.value * ROUNDS.value * sum(SEQUENCES.batch)
     for name in NAMES.value:
         network, x = core.DeepBind(**PRESETS[name]), codes.astype(np.float32)
         rivals: Rivals = {

@@ -16,7 +16,7 @@ from jaxtyping import Bool, Float
 from experiments.speed.timing import peak_gigabytes, seconds
 from rnln_jax import RNLNClassifier
 from rnln_jax.data.simulated import reveal
-from rnln_jax.estimation.metrics import auc
+from rnln_jax.estimation.explain.metrics import auc
 
 SHAPES = flags.DEFINE_list(
     "shapes",

@@ -10,8 +10,8 @@ from absl import app, flags, logging
 
 from experiments.speed.timing import Rivals, race, run_process
 from rnln_jax import RNLNClassifier, profile_likelihood
-from rnln_jax.data.outputs import write_tsv
 from rnln_jax.data.simulated import simulate
+from rnln_jax.files.outputs import write_tsv
 from rnln_jax.report.page import Report
 
 ROWS = flags.DEFINE_list("rows", ["3000", "1000000"], "The tables' lengths.")

@@ -11,8 +11,8 @@ from absl import app, flags, logging
 from experiments.speed.timing import race, seconds
 from experiments.speed.torch_sweep import TorchSweep, repeat
 from rnln_jax import profile_likelihood
-from rnln_jax.data.encoding import Encoder
 from rnln_jax.data.simulated import simulate
+from rnln_jax.encoding.tables import TableEncoder
 
 THETAS = flags.DEFINE_integer("thetas", 96, "Values of θ₁₁.")
 RATES = flags.DEFINE_list("rates", ["0.001", "0.003", "0.01", "0.03"], "PyTorch's step sizes.")
@@ -30,7 +30,7 @@ def main(_: list[str]) -> None:
     target, time = ours()["log_likelihood"].mean(), race({"": ours}, 5)[""]
     print(f"Simulated table. rnln-jax: mean log-likelihood {target:.1f} in {time:.2f} s")
 
-    x = Encoder.fit(features).encode(features)
+    x = TableEncoder.fit(features).encode(features)
     for rate in map(float, RATES.value):
         baseline, spent, best = TorchSweep(x, z, thetas, rate), 0.0, -np.inf
         step = partial(baseline.plain_step, BATCH.value)

@@ -16,7 +16,7 @@ from experiments.speed.timing import Rivals, race
 from experiments.speed.torch_sweep import DEVICE, WAYS, TorchSweep, repeat
 from rnln_jax import core, profile_likelihood
 from rnln_jax.data.simulated import simulate
-from rnln_jax.estimation.recipes import adam
+from rnln_jax.estimation.rank.plans import adam
 
 THETAS = flags.DEFINE_integer("thetas", 96, "Values of θ₁₁.")
 RESTARTS = flags.DEFINE_integer("restarts", 1, "Restarts for each.")
@@ -46,9 +46,9 @@ def main(_: list[str]) -> None:
     }
     for way in TORCH.value:
         # On both sides, the models that differ only in θ₁₁ share their batches.
-        by_team = models.theta[:, 1, 1].reshape(THETAS.value, -1).T
-        baseline = TorchSweep(x, z, by_team.ravel(), 0.03)
-        step = baseline.sampled_step(way, schedule.sample, folds, models.fold[: len(by_team)])
+        by_block = models.theta[:, 1, 1].reshape(THETAS.value, -1).T
+        baseline = TorchSweep(x, z, by_block.ravel(), 0.03)
+        step = baseline.sampled_step(way, schedule.sample, folds, models.fold[: len(by_block)])
         rivals[f"PyTorch, {way}"] = partial(repeat, step, ROUNDS.value)
     square, product = jax.numpy.ones((_SIDE, _SIDE)), partial(jax.numpy.matmul, precision="highest")
     others = {

@@ -36,10 +36,10 @@ class TorchSweep:
             self.params, learning_rate, fused=True, capturable=DEVICE == "cuda"
         )
 
-    def activations(self, x: Float[Tensor, "teams inputs rows"]) -> list[Tensor]:
+    def activations(self, x: Float[Tensor, "blocks inputs rows"]) -> list[Tensor]:
         """The input, both hidden layers, and the logits.
 
-        A team is a run of models that share a batch, so their first layer is one product.
+        A block is a run of models that share a batch, so their first layer is one product.
         """
         layers = [x]
         for depth in range(3):
@@ -86,15 +86,15 @@ class TorchSweep:
         way: str,
         sample: tuple[int, int],
         folds: Int[np.ndarray, " rows"],
-        held_out: Int[np.ndarray, " teams"],
+        held_out: Int[np.ndarray, " blocks"],
     ) -> Callable[[], None]:
-        """Our sweep's step, for equal work: each team draws its own rows of each label."""
+        """Our sweep's step, for equal work: each block draws its own rows of each label."""
         known = self.z.bool().cpu().numpy()
-        values, of_team = np.unique(held_out, return_inverse=True)
+        values, of_block = np.unique(held_out, return_inverse=True)
         pools = [np.flatnonzero((known == k) & (folds != f)) for f in values for k in (True, False)]
         sizes = np.array(list(map(len, pools)))
         is_known = np.arange(sum(sample)) < sample[0]
-        pool = 2 * of_team[:, None] + ~is_known
+        pool = 2 * of_block[:, None] + ~is_known
         order, start, size, z = (
             torch.tensor(a, device=DEVICE)
             for a in (np.concatenate(pools), (sizes.cumsum() - sizes)[pool], sizes[pool], is_known)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from rnln_jax.core.chunks import Progress
-from rnln_jax.data.outputs import check_free, recover
+from rnln_jax.files.outputs import check_free, recover
+from rnln_jax.scheduling.chunks import Progress
 
 
 class Output(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 from rnln_jax.commands.console import Output
 from rnln_jax.commands.fit import FIT_FILES, fit_and_write
-from rnln_jax.data.dataset import Dataset, row_numbers
+from rnln_jax.files.dataset import Dataset, row_numbers
 from rnln_jax.introns.simulator import simulate_introns
 
 
@@ -13,8 +13,10 @@ def demo(*, out: Output, seed: int, **options: Any) -> None:
     folder = out.claim("rnln_demo", FIT_FILES)
     features, known, truth = simulate_introns(seed=seed)
     print("This demo runs on simulated introns. It says nothing about real ones.\n")
-    data = Dataset(row_numbers(len(known)), features, known, notes=["The introns are simulated."])
-    low, high = fit_and_write(data, folder, {}, random_state=seed, **options).prior_interval_
+    data = Dataset(row_numbers(len(known)), features, known, simulated=True)
+    data = data._replace(notes=["The introns are simulated."])
+    result = fit_and_write(data, folder, {}, random_state=seed, **options)
+    low, high = result.model.answer.prior_interval
     where = "inside" if low <= truth.mean() <= high else "outside"
     print(
         f"\nThe simulation's truth: {truth[~known].sum():,} unlabeled rows are positive "

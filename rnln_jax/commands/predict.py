@@ -5,12 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rnln_jax.classifier import RNLNClassifier
 from rnln_jax.commands.console import Output, kill_as_interrupt, note, say, stem
-from rnln_jax.data.new_rows import read_rows_to_score
-from rnln_jax.data.outputs import staged_file, write_tsv
-from rnln_jax.errors import InputError
-from rnln_jax.report import summary
+from rnln_jax.files.model_file import load_model
+from rnln_jax.files.new_rows import read_rows_to_score
+from rnln_jax.files.outputs import staged_file, write_tsv
+from rnln_jax.report.wording import ASSUMED, wording
 
 
 def predict(
@@ -20,25 +19,13 @@ def predict(
     if model_file.is_dir():
         model_file /= "model.safetensors"
     file = out.claim(f"{stem(table)}_predictions.tsv", (), model_file, table)
-    model = RNLNClassifier.load(model_file)
-    if not hasattr(model, "feature_names_in_"):
-        raise InputError(
-            f"{model_file} was fitted on an array, so it has no column names to look up. "
-            "Fit it on a DataFrame, or predict in Python."
-        )
-    names = model.feature_names_in_.tolist()
-    ids, features, notes = read_rows_to_score(
-        table, names, model.encoder_, id, model.id_column_, sequence
-    )
+    model = load_model(model_file)
+    ids, features, notes = read_rows_to_score(table, model, id, sequence)
     note(notes)
-    probability = np.nan if np.isnan(model.prior_) else model.predict_proba(features)[:, 1]
+    probability = np.nan if np.isnan(model.answer.prior) else model.probability(features)
     scored = pd.concat([ids, pd.Series(probability, ids.index, name="probability")], axis=1)
     with kill_as_interrupt(), staged_file(file) as scratch:
         write_tsv(scored, scratch)
-    say(
-        [
-            f"Scored {len(ids):,} rows. {summary.PREDICTION_CAUTIONS[model.verdict_]}",
-            summary.ASSUMED,
-        ]
-    )
+    meaning = "Each probability is the chance that the row is positive, given its features."
+    say([f"Scored {len(ids):,} rows. {wording(model).caveat or meaning}", ASSUMED])
     print(f"\nResults are in {file}")

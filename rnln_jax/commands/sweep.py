@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rnln_jax.commands.console import Output, kill_as_interrupt, note, progress_bar, say, stem
-from rnln_jax.data.dataset import Roles, read_dataset
-from rnln_jax.data.outputs import staged, write_tsv
 from rnln_jax.errors import InputError
+from rnln_jax.files.dataset import Roles, read_dataset
+from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.likelihood import profile_likelihood
-from rnln_jax.report import figures, plots, summary
+from rnln_jax.report import figures, plots, wording
 
 _FIGURES: dict[str, plots.Share] = {"figure6": "theta11", "figure7": "hidden_share"}
 _SWEEP_FILES = (
@@ -66,5 +66,5 @@ def sweep(
             plots.draw_profile(axes, profile, against)
             axes.set_title("In-sample likelihood")
             figures.save(figure, scratch / "figures" / name)
-    say([summary.IN_SAMPLE_CAUTION, summary.ASSUMED])
+    say([wording.IN_SAMPLE_CAUTION, wording.ASSUMED])
     print(f"\nResults are in {folder}")

@@ -93,7 +93,7 @@ def draw_rows(
     return order[jax.vmap(rows.position, (None, 0))(z, ranks)], z, count / rows.total / size
 
 
-class Blur(NamedTuple):
+class Noise(NamedTuple):
     """Noise on standardised inputs in training, which smooths the fitted function.
 
     Attributes:
@@ -105,7 +105,7 @@ class Blur(NamedTuple):
     dropout: jax.typing.ArrayLike = 0.0
 
     def of(self, x: Inputs, bank: tuple[Inputs, Inputs], step: Int[Array, ""]) -> Inputs:
-        """Blur one round's batch with a window of a `noise_bank`.
+        """One round's batch, with a window of a `noise_bank` as its noise.
 
         All models take the same window, which falls on different rows in each.
         """
@@ -115,7 +115,7 @@ class Blur(NamedTuple):
 
 
 def noise_bank(batch: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """Normal and uniform draws for `Blur` on rows of this shape, made once.
+    """Normal and uniform draws for `Noise` on rows of this shape, made once.
 
     Drawing afresh at every step would cost more than a small network's own arithmetic.
     """

@@ -1,8 +1,8 @@
 """The noisy channel from the hidden class y to the observed label z.
 
-A channel is a 2×2 matrix with ``theta[i, j] = P(z=j | y=i)``. Everything here takes
-the network's logits and works in log space, so a zero in the matrix or a saturated
-logit gives no NaN. Equation numbers are those of Bekker, Chorev, Carmel and Goldberger.
+A channel is a 2×2 matrix with ``theta[i, j] = P(z=j | y=i)``, or one such matrix for each
+row. Everything here takes the network's logits and works in log space, so a zero in the matrix
+or a saturated logit gives no NaN. Equation numbers are Bekker, Chorev, Carmel and Goldberger's.
 """
 
 import jax
@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Shaped
 
-Channel = Float[Array, "2 2"]
+Channel = Float[Array, "*rows 2 2"]
 PerRow = Float[Array, " rows"]
 Labels = Shaped[Array, " rows"]
 Scalar = Float[Array, ""]
@@ -31,8 +31,8 @@ def _log_emissions(z: Labels, theta: Channel) -> tuple[PerRow, PerRow]:
     """log P(z | y=0) and log P(z | y=1), for each row."""
     log_theta = jnp.log(theta)
     return (
-        jnp.where(z, log_theta[0, 1], log_theta[0, 0]),
-        jnp.where(z, log_theta[1, 1], log_theta[1, 0]),
+        jnp.where(z, log_theta[..., 0, 1], log_theta[..., 0, 0]),
+        jnp.where(z, log_theta[..., 1, 1], log_theta[..., 1, 0]),
     )
 
 
@@ -54,10 +54,15 @@ def log_likelihood(
     return _weighted_sum(per_row, weights)
 
 
+def log_likelihood_ratio(z: Labels, theta: Channel) -> PerRow:
+    """What a row's label adds to its log-odds: log P(z | y=1) − log P(z | y=0)."""
+    if_negative, if_positive = _log_emissions(z, theta)
+    return if_positive - if_negative
+
+
 def e_step(logits: PerRow, z: Labels, theta: Channel) -> PerRow:
     """Eq. 5: the posterior cₜ = P(y=1 | xₜ, zₜ), by Bayes' rule on the log-odds."""
-    if_negative, if_positive = _log_emissions(z, theta)
-    return jax.nn.sigmoid(logits + (if_positive - if_negative))
+    return jax.nn.sigmoid(logits + log_likelihood_ratio(z, theta))
 
 
 def update_theta(posterior: PerRow, z: Labels, weights: PerRow | None = None) -> Channel:

@@ -1,1 +1,1 @@
-"""Tables to arrays, and results and models to files."""
+"""The rows of a fit, before any network sees them."""

@@ -1,1 +1,1 @@
-"""From a sweep to an answer: the ranking, the prior and its interval, and the verdict."""
+"""The methods. Each is a function from a `Sample` to a `Result`."""

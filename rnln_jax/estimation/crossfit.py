@@ -1,71 +1,45 @@
-"""The default method: rank out of fold, test for signal, then find the plateau."""
+"""The default method, which ``docs/method.md`` explains: rank, test, and fit the curve."""
 
-import flax.linen as nn
 import numpy as np
-from jaxtyping import Bool, Float
-from scipy import optimize
 
-from rnln_jax.core import MLP
-from rnln_jax.core.chunks import Progress
-from rnln_jax.estimation.answer import Answer, Fit, Scorer, Verdict, posterior_of
-from rnln_jax.estimation.curves import fit_curves
-from rnln_jax.estimation.prior import held_out_profile, prior_given_theta, read_prior
-from rnln_jax.estimation.ranking import rank_rows
-from rnln_jax.estimation.recipes import Recipe
-from rnln_jax.estimation.signal import LEVEL, design_effect
-from rnln_jax.estimation.units import Units
-
-NETWORK = MLP((32, 16))
-
-
-def _agreeing_shift(
-    log_odds: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], answer: Answer
-) -> float:
-    """What to add to the log-odds so that the posteriors' mean is the prior."""
-
-    def excess(shift: float) -> float:
-        return posterior_of(log_odds + shift, z, answer.theta11).mean() - answer.prior
-
-    if not answer.theta11 < 1:
-        return 0.0
-    return optimize.brentq(excess, -40, 40, xtol=1e-9) if excess(40) > 0 else 40.0
+from rnln_jax.data.sample import Sample
+from rnln_jax.estimation.curve.bins import pool, positions
+from rnln_jax.estimation.curve.calibration import calibrate
+from rnln_jax.estimation.curve.posterior import Limits, fit_curves
+from rnln_jax.estimation.curve.profile import held_out_profile
+from rnln_jax.estimation.curve.reading import estimate_given_theta11, read_estimate
+from rnln_jax.estimation.rank.ranking import Ranker
+from rnln_jax.estimation.test.signal import SIGNIFICANCE, design_effect, signal_p_value
+from rnln_jax.results.answer import Answer, Estimate
+from rnln_jax.results.model import Model
+from rnln_jax.results.result import Result
+from rnln_jax.results.settings import Settings
+from rnln_jax.scheduling.chunks import Progress
 
 
-def fit_crossfit(
-    x: Float[np.ndarray, "rows inputs"],
-    z: Bool[np.ndarray, " rows"],
-    units: Units,
-    network: nn.Module,
-    recipe: Recipe,
-    theta11: float | None,
-    rng: np.random.Generator,
-    progress: Progress | None = None,
-) -> Fit:
-    """Fit by the default method, which ``docs/method.md`` explains."""
-    ranking = rank_rows(network, recipe, x, z, units, theta11, rng, progress)
-    score, p_value = ranking.score, ranking.p_value
-    dependence = design_effect(score, z, units)
+def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) -> Result:
+    """Fit by the default method."""
+    rng, z = np.random.default_rng(settings.draw_seed()), sample.z
+    ranker = Ranker(sample, settings, rng, progress)
+    rows, logits, _ = selection = ranker.select()
+    p_value = signal_p_value(list(logits.values()), z[rows], sample.groups[rows])
+    score, ensemble = ranker.rank(selection)
 
-    rows, known = len(z), int(z.sum())
-    curves = fit_curves(score, z, np.geomspace(known / rows, 1, 200), dependence)
-    profile = held_out_profile(curves, known / rows)
-    verdict: Verdict = "estimated" if p_value < LEVEL else "no_signal"
-    if theta11 is not None:
-        prior, interval = prior_given_theta(rows, known, theta11, dependence)
-    elif verdict == "no_signal":
-        prior, interval = np.nan, (known / rows, 1.0)
-    else:
-        verdict, prior, interval = read_prior(curves)
-    answer = Answer(rows, known, verdict, prior, interval, p_value, theta11)
-
+    position, dependence = positions(score), design_effect(score, z, sample.groups)
+    bins, given = pool(position, z), settings.theta11 and float(settings.theta11)
     # With no estimate, θ₁₁ = 1 gives the least that any probability can be.
-    in_force = 1.0 if np.isnan(prior) else answer.theta11
-    if theta11 is not None or verdict != "estimated":
-        curves = fit_curves(score, z, np.array([in_force]), dependence)
-    log_odds = np.interp(score, curves.scores, curves.log_odds)
-    shift = _agreeing_shift(log_odds, z, answer)
-    scorer = Scorer(ranking.variables, ranking.weights, curves.scores, curves.log_odds + shift)
-    log_odds += shift
-    return Fit(
-        answer, scorer, log_odds, posterior_of(log_odds, z, in_force), profile, ranking.folds
-    )
+    fixed = given or (None if p_value < SIGNIFICANCE else 1)
+    curves = fit_curves(bins, Limits(fixed or sample.known_share, fixed or 1), dependence, rng)
+    if given:
+        estimate = estimate_given_theta11(sample.rows, sample.known, given, dependence)
+    elif fixed:
+        estimate = Estimate("no_signal", np.nan, (sample.known_share, 1.0))
+    else:
+        estimate = read_estimate(curves, rng)
+    if p_value >= SIGNIFICANCE:
+        estimate = estimate._replace(verdict="no_signal")
+    answer = Answer(sample.rows, sample.known, *estimate, p_value, given)
+    calibration, probability, posterior, _ = calibrate(curves, score, position, z, answer.prior)
+    profile = held_out_profile(bins)
+    model = Model(sample.schema, sample.encoder, ensemble, calibration, answer, profile, settings)
+    return Result(model, z, probability, posterior, sample.index, sample.digest)

@@ -4,36 +4,38 @@ It fits and judges on the same rows, so it overstates θ₁₁. It is here for c
 The paper gives no step size, batch size or number of epochs; those are ours.
 """
 
-import flax.linen as nn
 import jax
 import numpy as np
 import optax
-from jaxtyping import Bool, Float
+from scipy import special
 
-from rnln_jax.core import MLP, Models, Schedule, Status, Trained, mean_logits, sweep
-from rnln_jax.core.channel import restricted_channel, update_theta
-from rnln_jax.core.chunks import Progress
+from rnln_jax.core import Models, Schedule, Status, Trained, restricted_channel, update_theta
+from rnln_jax.data.sample import Sample
 from rnln_jax.errors import InputError
-from rnln_jax.estimation.answer import Answer, Fit, Scorer, posterior_of
-from rnln_jax.estimation.profile import THETAS, in_sample_profile
-from rnln_jax.estimation.recipes import TABLES
+from rnln_jax.estimation.in_sample import THETAS, in_sample_profile
+from rnln_jax.estimation.networks import choose_network
+from rnln_jax.results.answer import Answer
+from rnln_jax.results.candidates import label_log_odds
+from rnln_jax.results.ensemble import Ensemble
+from rnln_jax.results.model import Calibration, Model
+from rnln_jax.results.result import Result
+from rnln_jax.results.settings import Settings
+from rnln_jax.scheduling.chunks import Progress
+from rnln_jax.scheduling.scoring import mean_logits
+from rnln_jax.scheduling.sweeps import sweep
 
-NETWORK = MLP((8, 5), "relu")
 _SGD = optax.sgd(0.1)
 _WARM_START = Schedule(rounds=10, sample=None, epochs=2, minibatch=64)
+_UNCHANGED = Calibration(np.array([-700.0, 700.0]), np.array([-700.0, 700.0]))
 
 
-def fit_paper(
-    x: Float[np.ndarray, "rows inputs"],
-    z: Bool[np.ndarray, " rows"],
-    network: nn.Module,
-    theta11: float | None,
-    rounds: int | None,
-    rng: np.random.Generator,
-    progress: Progress | None = None,
-) -> Fit:
+def fit_paper(sample: Sample, settings: Settings, progress: Progress | None) -> Result:
     """Train on the labels as if they were clean, set θ₁₁ from that network, then run EM."""
-    seeds = rng.integers(2**31, size=3).tolist()
+    network = choose_network(settings, sample.encoder)
+    if sample.encoder.tag != "table" or settings.learning_rate:
+        raise InputError("The paper's recipe takes plain tables, and has its own step size.")
+    x, z, theta11 = sample.x, sample.z, settings.theta11 and float(settings.theta11)
+    seeds = np.random.default_rng(settings.draw_seed()).integers(2**31, size=3).tolist()
 
     def train(models: Models, schedule: Schedule, start: Trained | None = None) -> Trained:
         trained = sweep(network, _SGD, x, z, models, schedule, start=start and start.variables)
@@ -47,24 +49,13 @@ def fit_paper(
     # The paper's starting value is Eq. 11 with g in the posterior's place.
     first = theta11 or update_theta(g, jax.numpy.asarray(z))[1, 1]
     models = Models(restricted_channel(first)[None], seeds[1], learn_theta=theta11 is None)
-    trained = train(models, _WARM_START._replace(rounds=rounds or 100), warm)
+    trained = train(models, _WARM_START._replace(rounds=settings.rounds or 100), warm)
 
-    log_odds = mean_logits(network, trained.variables, x).astype(float)
-    posterior = posterior_of(log_odds, z, float(trained.theta[0, 1, 1]))
-    answer = Answer(
-        rows=len(z),
-        known=int(z.sum()),
-        verdict="estimated",
-        prior=float(posterior.mean()),
-        prior_interval=(float(z.mean()), 1.0),
-        fixed_theta11=theta11,
-    )
-    unchanged = np.array([-700.0, 700.0])
-    profile = in_sample_profile(x, z, THETAS[::7], network, TABLES, 1, seeds[2], progress)
-    return Fit(
-        answer,
-        Scorer(trained.variables, np.ones(1), unchanged, unchanged),
-        log_odds,
-        posterior,
-        profile,
-    )
+    ensemble = Ensemble(network, trained.variables, np.ones(1))
+    log_odds = ensemble.score(x).astype(float)
+    posterior = special.expit(log_odds + label_log_odds(z, trained.theta[0, 1, 1]))
+    estimate = float(posterior.mean()), (sample.known_share, 1.0)
+    answer = Answer(sample.rows, sample.known, "estimated", *estimate, fixed_theta11=theta11)
+    profile = in_sample_profile(sample, THETAS[::7], network, 1, seeds[2], progress)
+    model = Model(sample.schema, sample.encoder, ensemble, _UNCHANGED, answer, profile, settings)
+    return Result(model, z, special.expit(log_odds), posterior, sample.index, sample.digest)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Bool, Int8
 
-from rnln_jax.data.labels import some
-from rnln_jax.data.tables import find_column, name_key, read_table
 from rnln_jax.errors import InputError
+from rnln_jax.files.labels import some
+from rnln_jax.files.tables import find_column, name_key, read_table
 from rnln_jax.introns.trees import Tree, species_key
 
 _FLAGS = {

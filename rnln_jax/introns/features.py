@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
-from rnln_jax.data.labels import some
 from rnln_jax.errors import InputError
+from rnln_jax.files.labels import some
 from rnln_jax.introns.clades import clade_flags, clade_notes, clades_of
 from rnln_jax.introns.gain_loss import Sites, log_likelihoods
 from rnln_jax.introns.parsimony import lca_age, sankoff_cost

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Int8
 
-from rnln_jax.data.cells import NO_NUMBER
-from rnln_jax.data.labels import some
-from rnln_jax.data.tables import read_table, read_text
 from rnln_jax.errors import InputError
+from rnln_jax.files.cells import NO_NUMBER
+from rnln_jax.files.labels import some
+from rnln_jax.files.tables import read_table, read_text
 from rnln_jax.introns.trees import Tree, species_key
 
 ABSENT, PRESENT, MISSING = 0, 1, 2

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from rnln_jax.data.cells import parse_columns
-from rnln_jax.data.labels import some
-from rnln_jax.data.tables import find_column, name_key
 from rnln_jax.errors import InputError
+from rnln_jax.files.cells import parse_columns
+from rnln_jax.files.labels import some
+from rnln_jax.files.tables import find_column, name_key
 
 
 def _ids(sites: pd.DataFrame, positions: pd.DataFrame) -> tuple[pd.Index, pd.Series]:

@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from rnln_jax.core.chunks import map_chunks
 from rnln_jax.introns.patterns import ABSENT, PRESENT, Patterns
 from rnln_jax.introns.trees import Tree
+from rnln_jax.scheduling.chunks import map_chunks
 
 Transitions = Float[Array | np.ndarray, "nodes 2 2 classes"]
 """P(a node's state | its parent's), for each class of site. The parent's is the earlier axis.

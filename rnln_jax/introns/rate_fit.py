@@ -3,10 +3,10 @@
 import numpy as np
 from jaxtyping import Float, Int
 
-from rnln_jax.core.chunks import one_blas_thread
 from rnln_jax.introns.gain_loss import Rates, Sites, log_likelihoods_and_scores
 from rnln_jax.introns.patterns import Patterns
 from rnln_jax.introns.trees import Tree
+from rnln_jax.scheduling.chunks import one_blas_thread
 
 Vector = Float[np.ndarray, " parameters"]
 

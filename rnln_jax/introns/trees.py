@@ -8,8 +8,8 @@ import dendropy
 import numpy as np
 from jaxtyping import Float, Int
 
-from rnln_jax.data.tables import name_key
 from rnln_jax.errors import InputError
+from rnln_jax.files.tables import name_key
 
 _ROUNDING = 0.02
 """The tips' distances from the root may differ by this share of the longest."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from sklearn.utils.extmath import randomized_svd
+from scipy.sparse.linalg import svds
 
 
 class Components(NamedTuple):
@@ -17,9 +17,12 @@ class Components(NamedTuple):
 def principal_components(x: Float[np.ndarray, "rows inputs"]) -> Components:
     """The first two components of encoded rows. One that the rows do not have is all 0."""
     centred = x - x.mean(axis=0)
-    # The scatter matrix has the same axes, and for a narrow table it is far smaller.
-    matrix = centred.T @ centred if x.shape[1] <= 100 else centred
-    axes = randomized_svd(matrix, 2, n_oversamples=20, random_state=0)[2]
+    if min(x.shape) <= 200 or not centred.any():
+        # The scatter matrix has the same axes, and for a narrow table it is far smaller.
+        matrix = centred.T @ centred if x.shape[1] <= 200 else centred
+        axes = np.linalg.svd(matrix, full_matrices=False)[2][:2]
+    else:
+        axes = svds(centred, 2, tol=1e-4, rng=0)[2][::-1]
     points = np.zeros((len(x), 2))
     points[:, : len(axes)] = centred @ axes.T
     shares = np.square(points).sum(axis=0) / (np.square(centred).sum() or 1)

@@ -11,7 +11,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Bbox, BboxTransform
 
-from rnln_jax.estimation.motifs import Motif, information
+from rnln_jax.estimation.explain.motifs import Motif, information
 
 _COLOURS = {"A": "#009E73", "C": "#0072B2", "G": "#E69F00", "T": "#D55E00"}
 _PITCH = 2.5

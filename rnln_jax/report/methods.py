@@ -5,9 +5,9 @@ from typing import Any
 import flax.linen as nn
 
 from rnln_jax.core import MLP, DeepBind
-from rnln_jax.estimation.settings import FOLDS
-from rnln_jax.estimation.signal import LEVEL
-from rnln_jax.report.words import percent, shorten
+from rnln_jax.estimation.test.signal import SIGNIFICANCE
+from rnln_jax.results.ensemble import FOLDS
+from rnln_jax.words import shorten
 
 CITATION = (
     "Bekker AJ, Chorev M, Carmel L, Goldberger J (2017). A deep neural network with a restricted "
@@ -37,40 +37,16 @@ def _training(summary: dict[str, Any], network: nn.Module) -> str:
     if settings["method"] == "paper":
         return (
             f"Following the published recipe, one network ({kind}) was trained by "
-            "expectation-maximisation and judged on the same rows. That recipe has no test for "
-            "signal and no interval, and it tends to overstate θ₁₁."
+            "expectation-maximisation and judged on the same rows."
         )
     group = settings.get("group")
     folds = f", keeping rows with the same {shorten(group, 100)} together" if group else ""
     p_value = "p < 0.001" if summary["p_value"] < 0.001 else f"p = {summary['p_value']:.2g}"
-    outcome = "did not rank" if summary["verdict"] == "no_signal" else "ranked"
+    outcome = "ranked" if summary["p_value"] < SIGNIFICANCE else "did not rank"
     return (
         f"An ensemble of regularised networks ({kind}) was trained by expectation-maximisation, "
         f"and each row was scored out of fold ({FOLDS} folds{folds}). Known rows {outcome} above "
-        f"unlabeled rows at the {LEVEL:.0%} level (one-sided rank-sum test, {p_value})."
-    )
-
-
-def _result(summary: dict[str, Any]) -> str:
-    if summary["prior"] is None:
-        return "So no share of positives was estimated, and no candidates were ranked."
-    share = f"{percent(summary['hidden_share'])} of the unlabeled rows are positive"
-    if summary["settings"]["method"] != "paper":
-        share += " (95% interval {} to {})".format(*map(percent, summary["hidden_share_interval"]))
-    theta11 = f"{summary['theta11']:.3g}"
-    if summary["settings"]["theta11"] is not None:
-        return f"θ₁₁ was fixed at {theta11}, which implies that {share}."
-    if summary["settings"]["method"] == "paper":
-        return f"It gave θ₁₁ = {theta11}, and that {share}."
-    if summary["verdict"] == "upper_bound":
-        return (
-            "The share of known rows did not level off at the top of the ranking, so the data "
-            f"give only a bound: θ₁₁ is at least about {theta11}, and at most about {share}. "
-            "Posteriors and q-values are the best case."
-        )
-    return (
-        "The share of known rows levelled off at the top of the ranking. That plateau gave "
-        f"θ₁₁ = {theta11}, and the estimate that {share}."
+        f"unlabeled rows at the {SIGNIFICANCE:.0%} level (one-sided rank-sum test, {p_value})."
     )
 
 
@@ -91,5 +67,5 @@ def methods_paragraph(summary: dict[str, Any], network: nn.Module, simulated: bo
         f"{versions['jax']}; Python {versions['python']}{chosen}). It models the labels as a "
         "restricted noisy channel (Bekker et al., 2017), in which a positive is known with "
         f"probability θ₁₁ and a negative never is. {_training(summary, network)} "
-        f"{_result(summary)} The method assumes that {assumptions}."
+        f"{summary['answer'][1]} The method assumes that {assumptions}."
     )

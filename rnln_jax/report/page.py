@@ -4,25 +4,25 @@ import base64
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import jinja2
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnln_jax.classifier import RNLNClassifier
-from rnln_jax.data.outputs import staged, write_tsv
 from rnln_jax.errors import InputError
+from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.report import figures
-from rnln_jax.report.columns import describe_columns
-from rnln_jax.report.evidence import Evidence
 from rnln_jax.report.logos import as_meme
 from rnln_jax.report.methods import CITATION, methods_paragraph
+from rnln_jax.report.numbers import Numbers
 from rnln_jax.report.panels import PANELS
 from rnln_jax.report.summary import summarise
-from rnln_jax.report.words import percent, shorten
+from rnln_jax.results.result import Result
+from rnln_jax.words import percent, shorten
 
 REPORT_FILES = (
     "report.html",
@@ -43,28 +43,38 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "commas": "{:,}".format,
-    "count": lambda share, rows: f"{share * rows:,.0f}",
     "percent": percent,
     "shorten": shorten,
 }
 
 
 def _says_simulated(note: str) -> bool:
-    """Names from the user's table stand in quotes, and do not count."""
-    return "simulated" in re.sub(r"(?<!\w)(['\"]).*?\1", "", note).lower()
+    """Whether a sentence plainly says so. Names from the user's table stand in quotes."""
+    sentences = re.split(r"[.;]", re.sub(r"(?<!\w)(['\"]).*?\1", "", note).lower())
+    says = r"\b(is|are|was|were) (\w+ )?simulated|^\s*simulated"
+    denies = r"\b(no|not|none|nothing|never|neither|nor|real|if|unlike|than)\b|n['’]t\b|\?"
+    return any(re.search(says, text) and not re.search(denies, text) for text in sentences)
+
+
+class Fitted(Protocol):
+    """Whatever holds a `Result`, as a fitted classifier does."""
+
+    @property
+    def result_(self) -> Result: ...
 
 
 class Report:
     """The report on a fit.
 
     Args:
-        model: A classifier that was fitted, not loaded from a file.
+        model: A `Result`, or a classifier that was fitted, not loaded from a file.
         X: The table that it was fitted on.
         ids: A name for each row. The default is the index of ``X``.
-        notes: Sentences to show below the answer. If one says that the data are
-            simulated, so do the heading, the figures and the methods.
+        notes: Sentences to show below the answer.
         settings: Settings to list besides the model's own.
         set_aside: The use and the treatment of each column that was kept out of ``X``.
+        simulated: Whether the heading, the figures and the methods call the data simulated.
+            By default they do if the result or a note plainly says that they are.
 
     Attributes:
         panels: Each `Panel` by name: its ``title``, ``caption``, ``figure`` and ``numbers``.
@@ -74,35 +84,42 @@ class Report:
 
     def __init__(
         self,
-        model: RNLNClassifier,
+        model: Fitted | Result,
         X: Any,
         ids: ArrayLike | None = None,
         notes: Sequence[str] = (),
         settings: dict[str, Any] | None = None,
         set_aside: Mapping[str, tuple[str, str]] | None = None,
+        simulated: bool | None = None,
     ) -> None:
-        self._fit = fit = Evidence(model, X)
+        result = model if isinstance(model, Result) else model.result_
+        if simulated is None:
+            simulated = result.simulated or any(map(_says_simulated, notes))
+        result = replace(result, notes=(*result.notes, *notes), simulated=simulated)
+        self._fit = fit = Numbers(result, X)
         self._ids = pd.Series(fit.table.index.to_flat_index() if ids is None else ids)
         if len(self._ids) != fit.answer.rows:
             raise InputError(f"There are {fit.answer.rows} rows but {len(self._ids)} ids.")
-        self._simulated = any(map(_says_simulated, notes))
-        self.summary = summarise(model, settings or {}, notes)
-        self.columns = describe_columns(fit, set_aside or {})
-        self.methods = methods_paragraph(self.summary, model.network_, self._simulated)
+        self.summary = summarise(fit, settings or {})
+        uses = zip(map(str, fit.table), fit.model.encoder.by_column().describe(), strict=True)
+        rows = [(name, *use) for name, use in (*(set_aside or {}).items(), *uses)]
+        self.columns = pd.DataFrame(rows, columns=["column", "use", "treatment"])
+        self.methods = methods_paragraph(self.summary, fit.model.ensemble.network, simulated)
         self.panels = {name: panel for name, make in PANELS.items() if (panel := make(fit))}
         for panel in self.panels.values():
-            if self._simulated and panel.figure:
+            if simulated and panel.figure:
                 figures.stamp(panel.figure, "Simulated data")
 
     def _top_candidates(self) -> pd.DataFrame:
-        candidates = self._fit.model.candidates_
+        candidates = self._fit.result.candidates
         rows = np.flatnonzero(candidates["rank"].to_numpy(float, na_value=np.inf) <= _LISTED)
         return candidates.iloc[rows].assign(id=self._ids.iloc[rows].to_numpy()).sort_values("rank")
 
     def _html(self, images: Mapping[str, bytes]) -> str:
         return _TEMPLATES.get_template("report.html").render(
             summary=self.summary,
-            simulated=self._simulated,
+            simulated=self._fit.result.simulated,
+            words=self._fit.words,
             held_out=self._fit.held_out,
             panels=self.panels,
             images={name: base64.b64encode(png).decode() for name, png in images.items()},
@@ -124,6 +141,6 @@ class Report:
                     write_tsv(panel.numbers, scratch / "figures" / f"{name}.tsv")
             write_tsv(self.columns, scratch / "columns.tsv")
             if self._fit.motifs:
-                meme = as_meme(self._fit.motifs, self._fit.model.network_.both_strands)
+                meme = as_meme(self._fit.motifs, self._fit.model.ensemble.network.both_strands)
                 (scratch / "motifs.meme").write_text(meme)
             (scratch / "report.html").write_bytes(self._html(images).encode(errors="replace"))

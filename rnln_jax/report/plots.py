@@ -8,7 +8,7 @@ import pandas as pd
 from jaxtyping import Bool
 from matplotlib.axes import Axes
 
-from rnln_jax.estimation.metrics import Evaluation
+from rnln_jax.estimation.explain.metrics import Evaluation
 from rnln_jax.report.components import Components
 from rnln_jax.report.figures import BLUE, GREY, ORANGE, legend_above, use_log_x
 
@@ -28,7 +28,7 @@ def draw_profile(
     axes: Axes,
     profile: pd.DataFrame,
     against: Share,
-    estimate: float | None = None,
+    estimate: float = np.nan,
     interval: tuple[float, float] | None = None,
     estimate_name: str = "Estimate",
 ) -> None:
@@ -42,10 +42,10 @@ def draw_profile(
     points = profile.dropna().sort_values("theta11")
     style = ".-" if len(points) < 100 else "-"
     axes.plot(points[against], points["log_likelihood"], style, color=BLUE)
-    if estimate is not None:
+    if not np.isnan(estimate):
         axes.axvline(estimate, color=ORANGE, ls="--", label=f"{estimate_name}: {estimate:.3g}")
-    if interval is not None:
-        axes.axvspan(*interval, color=ORANGE, alpha=0.15, linewidth=0, label="95% interval")
+        if interval is not None and interval[0] < interval[1]:
+            axes.axvspan(*interval, color=ORANGE, alpha=0.15, linewidth=0, label="95% interval")
     axes.set(xlabel=_SHARES[against], ylabel="Log-likelihood")
     axes.ticklabel_format(axis="y", style="plain", useOffset=False)
     legend_above(axes)
@@ -76,14 +76,14 @@ def draw_components(
     legend_above(axes)
 
 
-def draw_label_rates(axes: Axes, rates: pd.DataFrame, level: float, level_name: str) -> None:
-    """The label rate along the ranking, and a ``level`` to compare it with."""
+def draw_label_rates(axes: Axes, rates: pd.DataFrame, line: float, line_name: str) -> None:
+    """The label rate along the ranking, and a ``line`` to compare it with."""
     place = 100 * rates["top_share"]
     axes.vlines(place, rates["low"], rates["high"], color=BLUE, linewidth=1, alpha=0.6)
     axes.plot(place, rates["label_rate"], "o", color=BLUE, ms=4, label="Observed", clip_on=False)
     if rates["fitted"].notna().any():
         axes.plot(place, rates["fitted"], color="black", linewidth=1, label="Fitted")
-    axes.axhline(level, color=ORANGE, ls="--", label=f"{level_name}: {level:.3g}")
+    axes.axhline(line, color=ORANGE, ls="--", label=f"{line_name}: {line:.3g}")
     if place.min() < 0.5:
         use_log_x(axes)
     else:

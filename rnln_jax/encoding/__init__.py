@@ -1,0 +1,1 @@
+"""Turn tables, sequences and arrays into a network's inputs."""

@@ -1,0 +1,154 @@
+"""The map from one column of numbers or text, with missing cells, to a network's inputs."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, UInt64
+from scipy import special
+
+from rnln_jax.errors import InputError
+from rnln_jax.words import percent
+
+MAX_CATEGORIES = 100
+_KNOT_QUANTILES = np.r_[0, special.ndtr(np.linspace(-3, 3, 63)), 1]
+
+
+def _as_numbers(cells: pd.Series) -> Float[np.ndarray, " rows"]:
+    try:
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Column {cells.name!r} held numbers in the fit, but: {error}") from error
+
+
+def _as_words(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's index into a list of words, in which a missing cell is ``""``."""
+    if cells.dtype == object:
+        cells = cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell))
+    codes, values = pd.factorize(cells)
+    # One missing cell turns a column of codes such as 2 into 2.0: the same category.
+    words = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
+    return np.where(codes < 0, len(words), codes), [*words, ""]
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    """A monotone map, linear between knots and flat beyond them.
+
+    It is the mean of a soft-clipped z-score, which keeps distances, and a standardised
+    rank, which tames heavy tails. A missing cell becomes the mean, 0, and is flagged in
+    a second input if the fit saw any.
+    """
+
+    tag: ClassVar[str] = "numbers"
+    knots: list[float]
+    outputs: list[float]
+    missing_share: float
+
+    @classmethod
+    def fit(cls, cells: pd.Series) -> Self:
+        numbers = _as_numbers(cells)
+        missing_share = float(np.isnan(numbers).mean())
+        values = np.sort(numbers[np.isfinite(numbers)])
+        if not len(values) or values[0] == values[-1]:
+            return cls([], [], missing_share)
+        knots = np.unique(values[np.round(_KNOT_QUANTILES * (len(values) - 1)).astype(int)])
+        if np.isin(values, knots[[0, -1]]).all():
+            outputs = 2 * (np.arange(2) - np.mean(values == knots[1]))
+            return cls(knots.tolist(), outputs.tolist(), missing_share)
+        # The extremes are capped first, so that one wild cell cannot flatten the rest.
+        size = np.abs(knots).max()
+        inner = np.quantile(values / size, [0.002, 0.998])
+        capped = np.clip(values / size, *inner) if inner[0] < inner[1] else values / size
+        score = np.clip((knots / size - capped.mean()) / max(capped.std(), 1e-300), -1e6, 1e6)
+        rank = np.searchsorted(values, knots, "left") + np.searchsorted(values, knots, "right")
+
+        def standardised(outputs: np.ndarray) -> np.ndarray:
+            mapped = np.interp(values, knots, outputs)
+            return (outputs - mapped.mean()) / mapped.std()
+
+        outputs = standardised(standardised(score / np.hypot(1, score / 3)) + standardised(rank))
+        return cls(knots.tolist(), np.clip(outputs, -6, 6).tolist(), missing_share)
+
+    @property
+    def width(self) -> int:
+        return bool(self.knots) + (0 < self.missing_share < 1)
+
+    def encode(self, cells: pd.Series) -> Float[np.ndarray, "rows inputs"]:
+        numbers = _as_numbers(cells)
+        missing = np.isnan(numbers)
+        inputs = []
+        if self.knots:
+            inputs.append(np.where(missing, 0, np.interp(numbers, self.knots, self.outputs)))
+        if 0 < self.missing_share < 1:
+            inputs.append(2 * (missing - self.missing_share))
+        return np.stack(inputs, axis=1)
+
+    def hashes(self, cells: pd.Series) -> UInt64[np.ndarray, " rows"]:
+        return pd.util.hash_array(_as_numbers(cells))
+
+    def treatment(self) -> str:
+        if not self.knots:
+            return "Has one value at most, so only whether the cell is missing is used."
+        two = len(self.knots) == 2
+        text = "Two values, centred." if two else "Scaled by rank and soft-clipped z-score."
+        missing = f" Missing cells ({percent(self.missing_share)}) get the mean and a flag."
+        return text + missing * bool(self.missing_share)
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """A centred indicator for each of the commonest categories. Missing is a category.
+
+    Two categories lie 2 apart, as do the two values of a binary number column.
+    """
+
+    tag: ClassVar[str] = "categories"
+    categories: list[str]
+    shares: list[float]
+
+    @classmethod
+    def fit(cls, cells: pd.Series) -> Self:
+        codes, words = _as_words(cells)
+        counts = pd.Series(np.bincount(codes, minlength=len(words))).groupby(words).sum()
+        common = counts[(counts > 1) & (counts < len(cells))].nlargest(MAX_CATEGORIES)
+        return cls(common.index.tolist(), (common / len(cells)).tolist())
+
+    @property
+    def width(self) -> int:
+        """Two categories that cover every row share one input."""
+        pair = len(self.categories) == 2 and math.isclose(sum(self.shares), 1)
+        return len(self.categories) - pair
+
+    def encode(self, cells: pd.Series) -> Float[np.ndarray, "rows inputs"]:
+        codes, words = _as_words(cells)
+        category = pd.Index(self.categories).get_indexer(pd.Index(words))[codes]
+        centred = (category[:, None] == np.arange(len(self.shares))) - np.array(self.shares)
+        if self.width < len(self.categories):
+            return 2 * centred[:, :1] * (category[:, None] >= 0)
+        return np.sqrt(2) * centred
+
+    def hashes(self, cells: pd.Series) -> UInt64[np.ndarray, " rows"]:
+        codes, words = _as_words(cells)
+        return pd.util.hash_array(np.array(words, object))[codes]
+
+    def treatment(self) -> str:
+        text = f"Categories with an indicator: {len(self.categories)}."
+        text += " Missing is one of them." * ("" in self.categories)
+        rest = 1 - sum(self.shares)
+        return text + f" Rarer ones ({percent(rest)} of rows) are pooled." * (rest > 1e-9)
+
+
+def fit_column(cells: pd.Series) -> NumberColumn | TextColumn:
+    kind = pd.api.types.infer_dtype(cells)
+    if kind.startswith(("date", "time", "period", "complex")):
+        raise InputError(f"Column {cells.name!r} holds {kind} values. Make them numbers or text.")
+    if kind == "categorical":
+        return TextColumn.fit(cells)
+    try:
+        return NumberColumn.fit(cells)
+    except InputError:
+        return TextColumn.fit(cells)

@@ -1,0 +1,1 @@
+"""Stage 3: fit the label rate along the ranking, and read the answer from it."""

@@ -1,0 +1,143 @@
+"""Weigh the curves that the label rate could follow, by the out-of-fold labels.
+
+The data never pin one curve down, so every answer averages over many. Each has a shape g, as
+in `formula`, and for each row
+
+    logit θ₁₁ = top + gain · offset − drop · σ(sharpness · (knee − place))
+
+``offset`` is the bias that columns show, and may leave a little class information too: g is
+read at u + leak · offset. The last term is bias that the table does not show. It makes the
+least obvious positives up to ``max_bias`` times less likely to be known than the most obvious.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.special import logit, ndtr
+from jaxtyping import Array, Float
+
+from rnln_jax.estimation.curve.bins import MOST_BINS, Bins, likelihood_power
+from rnln_jax.estimation.curve.formula import (
+    SHAPE_PARAMETERS,
+    Points,
+    Shape,
+    Usual,
+    positive_chance,
+    shape_of,
+)
+from rnln_jax.estimation.curve.sampler import sample_posterior
+
+LOG_RATIO = Usual(-0.45, 1.3, 0.15)
+"""Cut off at 0, so that a random sample has a fair chance, and at log ``max_bias``."""
+
+KNEE = Usual(-0.5, 0.8, -0.5)
+LOG_SHARPNESS = Usual(-1.4, 1.1, 0.9)
+LOGIT_IMPURITY = Usual(-3.0, 1.2, -1.8)
+GAIN = Usual(1.0, 0.4)
+LEAK = Usual(0.0, 0.3)
+
+
+class Limits(NamedTuple):
+    """The range of θ₁₁ at the top, over which its logarithm is uniform, and the largest ratio."""
+
+    lowest: float
+    highest: float = 1.0
+    max_bias: float = 1.0
+
+
+class Labelling(NamedTuple):
+    """The parameters of θ₁₁."""
+
+    top: Array
+    drop: Array
+    knee: Array
+    sharpness: Array
+    gain: Array
+    leak: Array
+    purity: Array
+
+
+class Curves(NamedTuple):
+    """Curves drawn from their posterior, as g and θ₁₁ in each bin, and their mean ``gain``."""
+
+    bins: Bins
+    g: Float[np.ndarray, "bins curves"]
+    theta11: Float[np.ndarray, "bins curves"]
+    points: Float[np.ndarray, "parameters curves"]
+    limits: Limits
+    gain: float
+
+
+@jax.jit
+def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
+    scores = jnp.asarray(points)
+    slope, (height, ratio, knee, sharpness, gain, leak, impurity) = (
+        scores[0],
+        scores[SHAPE_PARAMETERS:],
+    )
+    top = jnp.minimum(
+        limits.highest * (limits.lowest / limits.highest) ** ndtr(height),
+        1 - 1e-6,
+    )
+    bottom = top / jnp.clip(jnp.exp(LOG_RATIO.at(ratio, slope)), 1, limits.max_bias)
+    steps = KNEE.at(knee, slope), 0.5 + jnp.exp(LOG_SHARPNESS.at(sharpness, slope))
+    drop = logit(top) - logit(bottom)
+    purity = 1 - jax.nn.sigmoid(LOGIT_IMPURITY.at(impurity, slope)) / 2
+    return shape_of(points), Labelling(
+        logit(top), drop, *steps, GAIN.at(gain), LEAK.at(leak), purity
+    )
+
+
+def _chances(shape: Shape, labelling: Labelling, where: Bins) -> tuple[Array, Array]:
+    top, drop, knee, sharpness, gain, leak, purity = labelling
+    log_odds = top + gain * where.offset - drop * jax.nn.sigmoid(sharpness * (knee - where.place))
+    g = purity * positive_chance(shape, where.position + leak * where.offset)
+    return g, jax.nn.sigmoid(log_odds)
+
+
+@jax.jit
+def _log_likelihood(shape: Shape, labelling: Labelling, bins: Array, count: int) -> Array:
+    """A loop over the bins: with only curves in each array, XLA fills a CPU's vector lanes."""
+
+    def add(index: int, total: Array) -> Array:
+        one = Bins(*bins[index])
+        g, theta11 = _chances(shape, labelling, one)
+        rate = g * theta11
+        return total + one.known * jnp.log(rate) + one.unlabeled * jnp.log(1 - rate)
+
+    return jax.lax.fori_loop(0, count, add, jnp.zeros_like(shape.slope))
+
+
+@jax.jit
+def _in_each_bin(shape: Shape, labelling: Labelling, bins: Array) -> tuple[Array, Array]:
+    return jax.lax.map(lambda one: _chances(shape, labelling, Bins(*one)), bins)
+
+
+def _padded(bins: Bins) -> Array:
+    """Of one size, so that every table runs the same compiled code."""
+    return jnp.asarray(np.resize(np.stack(bins, axis=1, dtype="f4"), (MOST_BINS, len(bins))))
+
+
+def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bins: Bins) -> Curves:
+    """The curves that these standard scores stand for."""
+    shape, labelling = _unpack(points, limits)
+    chances = _in_each_bin(shape, labelling, _padded(bins))
+    g, theta11 = (np.asarray(values, float)[: len(bins.known)] for values in chances)
+    return Curves(bins, g, theta11, points, limits, float(np.mean(np.asarray(labelling.gain))))
+
+
+def fit_curves(
+    bins: Bins, limits: Limits, design_effect: float, rng: np.random.Generator
+) -> Curves:
+    """Draw curves from their posterior."""
+    power = likelihood_power(bins.known.sum(), (bins.known + bins.unlabeled).sum(), design_effect)
+    data, limits = (_padded(bins), len(bins.known)), Limits(*map(float, limits))
+
+    def log_likelihood(points: np.ndarray) -> Float[np.ndarray, " curves"]:
+        values = np.asarray(_log_likelihood(*_unpack(points, limits), *data), float)
+        return power * np.nan_to_num(values, nan=-1e30, neginf=-1e30)
+
+    points = sample_posterior(log_likelihood, SHAPE_PARAMETERS + len(Labelling._fields), rng)
+    return curves_at(points, limits, bins)

@@ -1,0 +1,1 @@
+"""Stage 4: say what the ranking rests on, and how good it is."""

@@ -1,0 +1,80 @@
+"""Judge a classifier without known negatives.
+
+Known rows are a random sample of the positives, so they give the sensitivity directly.
+The share of all rows that is called positive is
+``prior · sensitivity + (1 − prior) · (1 − specificity)``, which then gives the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float
+from numpy.typing import ArrayLike
+from scipy import optimize
+
+from rnln_jax.errors import InputError
+from rnln_jax.results.answer import hidden_share_of
+
+
+class Evaluation(NamedTuple):
+    """Estimates of how a classifier does against the true classes.
+
+    ``roc`` has the columns ``threshold``, ``false_positive_rate`` and ``sensitivity``.
+    """
+
+    sensitivity: float
+    specificity: float
+    precision: float
+    accuracy: float
+    auc: float
+    roc: pd.DataFrame
+
+
+def auc(score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"]) -> float:
+    """The chance that a known row outscores an unlabeled one, with ties counting half."""
+    unlabeled, known = np.sort(score[~z]), np.sort(score[z])
+    below = np.searchsorted(unlabeled, known, "left") + np.searchsorted(unlabeled, known, "right")
+    return float(below.mean() / (2 * len(unlabeled)))
+
+
+def evaluate(
+    probability: ArrayLike, known: ArrayLike, prior: float, threshold: float = 0.5
+) -> Evaluation:
+    """Correct the usual measures for the positives among the unlabeled rows.
+
+    Args:
+        probability: P(y=1 | x) from a model that did not see these rows' labels.
+        known: 1 for a known row and 0 for an unlabeled one.
+        prior: The share of all rows that are positive.
+        threshold: Rows above it are called positive.
+    """
+    score, z = np.asarray(probability, float), np.asarray(known) == 1
+    if score.shape != z.shape or not 0 < z.sum() < len(z):
+        raise InputError("Give one probability a row, with both known and unlabeled rows.")
+    if not 0 < prior < 1:
+        raise InputError(f"The prior must lie between 0 and 1, but it is {prior}.")
+
+    every, positives = np.sort(score), np.sort(score[z])
+    steps = every[np.linspace(len(z) - 1, 0, min(len(z), 1000)).astype(int)]
+    thresholds = np.concatenate([[threshold], np.unique(steps)[::-1], [-np.inf]])
+    called, sensitivity = (
+        1 - np.searchsorted(part, thresholds, "right") / len(part) for part in (every, positives)
+    )
+    # Sampling noise can ask for more positives or negatives than there are rows called.
+    hits = np.clip(prior * sensitivity, called - (1 - prior), called)
+    sensitivity, false_rate = hits / prior, (called - hits) / (1 - prior)
+
+    # Against the unlabeled rows, a share of which are positives that tie on average.
+    hidden_share = hidden_share_of(prior, z.mean())
+    area = (auc(score, z) - hidden_share / 2) / (1 - hidden_share)
+    roc = {"false_positive_rate": false_rate[1:], "sensitivity": sensitivity[1:]}
+    rising = {name: np.clip(optimize.isotonic_regression(v).x, 0, 1) for name, v in roc.items()}
+    return Evaluation(
+        sensitivity=float(sensitivity[0]),
+        specificity=float(1 - false_rate[0]),
+        precision=float(hits[0] / called[0]) if called[0] else np.nan,
+        accuracy=float(hits[0] + (1 - prior) * (1 - false_rate[0])),
+        auc=float(np.clip(area, 0, 1)),
+        roc=pd.DataFrame({"threshold": thresholds[1:], **rising}),
+    )

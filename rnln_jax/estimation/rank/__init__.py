@@ -1,0 +1,1 @@
+"""Stage 1: rank the rows out of fold."""

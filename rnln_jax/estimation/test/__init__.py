@@ -1,0 +1,1 @@
+"""Stage 2: test whether the ranking tells anything."""

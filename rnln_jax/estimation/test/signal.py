@@ -1,0 +1,60 @@
+"""Test whether the out-of-fold scores tell known rows from the rest at all."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Bool, Float
+from scipy import special
+
+from rnln_jax.data.groups import Groups
+
+SIGNIFICANCE = 0.01
+
+
+def mid_ranks(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
+    """Ranks scaled into (0, 1). Tied rows share one, so the rows' order cannot matter."""
+    order = np.argsort(score)
+    edges = np.flatnonzero(np.r_[True, np.diff(score[order]) != 0, True])
+    ranks = np.empty(len(score))
+    ranks[order] = np.repeat((edges[:-1] + edges[1:]) / (2 * len(score)), np.diff(edges))
+    return ranks
+
+
+def _p_value(
+    score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], groups: Groups
+) -> float:
+    """A one-sided rank-sum test that allows for groups and for cross-fitting."""
+    rank, label = mid_ranks(score) - 0.5, z - z.mean()
+    terms = rank * label
+    variance = max(len(z) * rank.var() * label.var(), np.square(np.bincount(groups, terms)).sum())
+    if variance == 0:
+        return 1.0
+    # Row i's label moves row j's score and j's label moves i's. So each pair of rows
+    # enters the sum twice, and its variance is up to double that for fixed scores.
+    return float(special.ndtr(-terms.sum() / np.sqrt(2 * variance)))
+
+
+def signal_p_value(
+    logits: Sequence[Float[np.ndarray, " rows"]], z: Bool[np.ndarray, " rows"], groups: Groups
+) -> float:
+    """The p-value of "no signal", given each trial's scores, the best trial first.
+
+    Half of the significance level goes to the mean of all trials, which involves no choice. The
+    other half goes to the best one, with Bonferroni's correction for picking it.
+    """
+    of_all, of_best = (
+        _p_value(score, z, groups) for score in (sum(logits[1:], logits[0]), logits[0])
+    )
+    return min(1.0, 2 * of_all, 2 * len(logits) * of_best)
+
+
+def design_effect(
+    score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], groups: Groups
+) -> float:
+    """How many rows carry the information of one, because labels agree within groups."""
+    if groups.max() + 1 == len(groups):
+        return 1.0
+    band = (mid_ranks(score) * 20).astype(int)
+    residual = z - (np.bincount(band, z) / np.maximum(np.bincount(band), 1))[band]
+    alone = np.square(residual).sum()
+    return max(1.0, np.square(np.bincount(groups, residual)).sum() / alone) if alone else 1.0

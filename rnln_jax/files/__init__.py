@@ -1,0 +1,1 @@
+"""Read and write files: tables, lists of ids, results and models."""

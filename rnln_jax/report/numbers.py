@@ -1,0 +1,91 @@
+"""The numbers behind the figures of a fit."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Int
+from scipy import special
+
+from rnln_jax.core import DeepBind
+from rnln_jax.estimation.explain.importance import permutation_importance
+from rnln_jax.estimation.explain.metrics import Evaluation, evaluate
+from rnln_jax.estimation.explain.motifs import Motif, find_motifs
+from rnln_jax.report.components import Components, principal_components
+from rnln_jax.report.wording import wording
+from rnln_jax.results.result import Result
+
+_SHOWN_ROWS = 10_000
+_SHOWN_KNOWN = 500
+_SHOWN_CELLS = 20_000_000
+
+
+class Numbers:
+    """A fresh fit and the table that it saw. What is slow to compute is computed once."""
+
+    def __init__(self, result: Result, X: Any) -> None:
+        self.result, self.model, self.answer = result, result.model, result.model.answer
+        self.table, self.known, self.words = result.table(X), result.z, wording(result.model)
+        self.held_out = result.model.ensemble.folds is not None
+
+    @cached_property
+    def importances(self) -> pd.DataFrame:
+        return permutation_importance(self.result, self.table)
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        """None without a list, or if the estimate leaves no negative rows."""
+        possible = not self.words.no_list and self.answer.prior < 1
+        return (
+            evaluate(self.result.probability, self.known, self.answer.prior) if possible else None
+        )
+
+    @cached_property
+    def motifs(self) -> list[Motif] | None:
+        """None for a network that has none to show. Without signal, any would be chance."""
+        if not isinstance(self.model.ensemble.network, DeepBind):
+            return None
+        return [] if self.words.no_list else find_motifs(self.result, self.table)
+
+    @cached_property
+    def shown(self) -> Int[np.ndarray, " shown"]:
+        """The rows of a scatter plot: all, or a random sample with extra known rows."""
+        order = np.random.default_rng(0).permutation(len(self.known))
+        count = np.clip(_SHOWN_CELLS // self.model.encoder.row_shape[0], 1000, _SHOWN_ROWS)
+        return np.union1d(order[:count], order[self.known[order]][:_SHOWN_KNOWN])
+
+    @cached_property
+    def components(self) -> Components:
+        encoder = self.model.encoder.by_column()
+        return principal_components(encoder.overview(self.table.iloc[self.shown]))
+
+    @cached_property
+    def label_rates(self) -> pd.DataFrame:
+        """The share of known rows in bands of the ranking, with Wilson's 95% interval.
+
+        Bands are narrow where positives are expected. Tied rows share a band, or the order
+        of the table would show through.
+        """
+        probability = self.result.probability
+        negated, tie, sizes = np.unique(-probability, return_inverse=True, return_counts=True)
+        weights = sizes * (-3 * negated + probability.mean() + 1e-12)
+        bands = np.clip(self.answer.known // 15, 4, 24)
+        middles = (weights.cumsum() - weights / 2) / weights.sum()
+        band = np.unique((middles * bands).astype(int), return_inverse=True)[1][tie]
+        rows, known = np.bincount(band), np.bincount(band, self.known).astype(int)
+
+        square = special.ndtri(0.975) ** 2
+        centre = (known + square / 2) / (rows + square)
+        margin = np.sqrt(square * (known * (rows - known) / rows + square / 4)) / (rows + square)
+        return pd.DataFrame(
+            {
+                "top_share": (rows.cumsum() - rows / 2) / rows.sum(),
+                "rows": rows,
+                "known": known,
+                "label_rate": known / rows,
+                "low": np.where(known == 0, 0, centre - margin),
+                "high": np.where(known == rows, 1, centre + margin),
+                "fitted": self.answer.theta11 * np.bincount(band, probability) / rows,
+            }
+        )

@@ -1,0 +1,70 @@
+"""What a fit says, whichever method made it."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Verdict = Literal["estimated", "upper_bound", "no_signal"]
+Interval = tuple[float, float]
+
+ASSUMPTIONS = (
+    "The known rows are a random sample of the positives.",
+    "Some kinds of row are always positive.",
+)
+
+
+def hidden_share_of(prior: float | np.ndarray, known_share: float) -> np.ndarray:
+    """P(y=1 | z=0): the positives that are not known, over the rows that are not known."""
+    return np.clip((prior - known_share) / (1 - known_share), 0, 1)
+
+
+class Estimate(NamedTuple):
+    """A verdict and a prior, under one set of assumptions."""
+
+    verdict: Verdict
+    prior: float
+    prior_interval: Interval
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The verdict and the prior. θ₁₁ and the hidden share follow from the prior.
+
+    Attributes:
+        prior: NaN where there is no estimate.
+        p_value: Of the test for signal. NaN for a method that makes none.
+        fixed_theta11: θ₁₁, if the user gave it.
+    """
+
+    rows: int
+    known: int
+    verdict: Verdict
+    prior: float
+    prior_interval: Interval
+    p_value: float = np.nan
+    fixed_theta11: float | None = None
+
+    def _theta11(self, prior: float) -> float:
+        return self.fixed_theta11 or float(np.minimum(self.known / self.rows / prior, 1))
+
+    def _hidden_share(self, prior: float) -> float:
+        return float(hidden_share_of(prior, self.known / self.rows))
+
+    @property
+    def theta11(self) -> float:
+        return self._theta11(self.prior)
+
+    @property
+    def theta11_interval(self) -> Interval:
+        low, high = self.prior_interval
+        return self._theta11(high), self._theta11(low)
+
+    @property
+    def hidden_share(self) -> float:
+        return self._hidden_share(self.prior)
+
+    @property
+    def hidden_share_interval(self) -> Interval:
+        low, high = self.prior_interval
+        return self._hidden_share(low), self._hidden_share(high)

@@ -1,0 +1,61 @@
+"""The ranked list of unlabeled rows, and how many false leads to expect in it."""
+
+import jax
+import numpy as np
+import pandas as pd
+from jaxtyping import Array, Bool, Float
+from numpy.typing import ArrayLike
+
+from rnln_jax.core.channel import log_likelihood_ratio, restricted_channel
+from rnln_jax.results.answer import Answer, Interval
+from rnln_jax.scheduling.chunks import map_chunks
+
+
+@jax.jit
+def _ratio(rows: tuple[Array, Array]) -> Array:
+    return log_likelihood_ratio(rows[0], restricted_channel(rows[1]))
+
+
+def label_log_odds(z: Bool[np.ndarray, " rows"], theta11: ArrayLike) -> Float[np.ndarray, " rows"]:
+    """The E-step's addition to each row's log-odds. Added in float64, top rows do not tie."""
+    return map_chunks(_ratio, (z, np.broadcast_to(np.asarray(theta11, "f4"), z.shape)), 1 << 15)
+
+
+def candidates(
+    answer: Answer, posterior: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"]
+) -> pd.DataFrame:
+    """The columns of ``predictions.tsv`` after the id, in the rows' own order.
+
+    ``q_value`` is the mean of 1 − posterior from rank 1 down to the row. Without signal
+    there is no list, and without an estimate no posterior for the unlabeled rows.
+    """
+    rank, q_value = np.full((2, len(z)), np.nan)
+    if answer.verdict != "no_signal":
+        unlabeled = np.flatnonzero(~z)
+        order = unlabeled[np.argsort(-posterior[unlabeled], kind="stable")]
+        rank[order] = np.arange(1, len(order) + 1)
+        q_value[order] = np.cumsum(1 - posterior[order]) / rank[order]
+    return pd.DataFrame(
+        {
+            "known": z.astype(int),
+            "posterior": np.where(z | np.isfinite(answer.prior), posterior, np.nan),
+            "rank": pd.array(rank, "Int64"),
+            "q_value": q_value,
+        },
+        copy=False,
+    )
+
+
+def false_leads(
+    answer: Answer, posterior: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], top: int
+) -> tuple[float, Interval]:
+    """The expected negatives among the ``top`` candidates, and their range over the interval.
+
+    The data fix each row's label rate, and given that, its posterior is proportional to
+    the hidden share.
+    """
+    best = np.sort(posterior[~z])[::-1][:top]
+    scales = np.array([answer.hidden_share, *answer.hidden_share_interval])
+    scales = scales / answer.hidden_share if answer.hidden_share else np.ones(3)
+    expected, most, fewest = (1 - np.minimum(np.outer(scales, best), 1)).sum(axis=1).tolist()
+    return expected, (fewest, most)

@@ -1,0 +1,53 @@
+"""All that outlasts a fit: exactly what the model file holds."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+from scipy import special
+
+from rnln_jax.data.inputs import as_table
+from rnln_jax.data.sample import Schema
+from rnln_jax.encoding.encoder import Encoder
+from rnln_jax.errors import InputError
+from rnln_jax.results.answer import Answer
+from rnln_jax.results.ensemble import Ensemble
+from rnln_jax.results.settings import Settings
+from rnln_jax.scheduling.chunks import one_blas_thread
+
+
+class Calibration(NamedTuple):
+    """The knots of a rising map from the ensemble's score to the log-odds of P(y=1 | x)."""
+
+    scores: Float[np.ndarray, " knots"]
+    log_odds: Float[np.ndarray, " knots"]
+
+    def __call__(self, score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
+        return np.interp(score, self.scores, self.log_odds)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fit's answer, and what scores new rows. ``profile`` has the columns of ``profile.tsv``."""
+
+    schema: Schema
+    encoder: Encoder
+    ensemble: Ensemble
+    calibration: Calibration
+    answer: Answer
+    profile: pd.DataFrame
+    settings: Settings
+
+    def table(self, X: Any) -> pd.DataFrame:
+        """``X`` as a DataFrame, unless it has other axes than the rows of the fit."""
+        table, shape = as_table(X, self.settings.sequence)
+        if shape != self.schema.shape and max(len(shape), len(self.schema.shape)) > 1:
+            raise InputError(f"X has shape {np.shape(X)}, unlike the rows of the fit.")
+        return table
+
+    @one_blas_thread()
+    def probability(self, table: pd.DataFrame) -> Float[np.ndarray, " rows"]:
+        """P(y=1 | x), for a table with the columns of the fit."""
+        return special.expit(self.calibration(self.ensemble.score(self.encoder.encode(table))))

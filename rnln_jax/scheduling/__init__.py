@@ -1,0 +1,1 @@
+"""Deal the core's work out to cores, devices and hosts."""
