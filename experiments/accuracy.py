@@ -10,33 +10,58 @@ import numpy as np
 import pandas as pd
 from absl import app, flags, logging
 
+from experiments.labelling import MECHANISMS, label
 from experiments.scoring import Task, score_tasks, show
-from rnln_jax.data.simulated import reveal
+from rnln_jax.results.settings import MAX_BIAS as DEFAULT_MAX_BIAS
 
 TASKS = flags.DEFINE_string("tasks", None, "The folder of NAME.csv.gz tables.", required=True)
-METHODS = flags.DEFINE_list("methods", ["crossfit", "paper"], "Which of our methods to run.")
-REDRAW = flags.DEFINE_bool("redraw", False, "Draw new tasks from `truth`, at priors 0.05 to 0.8.")
+METHODS = flags.DEFINE_list("methods", ["crossfit"], "Which of our methods to run.")
+REDRAW = flags.DEFINE_bool("redraw", False, "Draw new tasks from `truth`, most of them biased.")
+NAMED = flags.DEFINE_bool("named", False, "Run the tasks whose bias has columns, and name those.")
+MAX_BIAS = flags.DEFINE_float("max_bias", DEFAULT_MAX_BIAS, "As for rnln fit.")
 SEED = flags.DEFINE_integer("seed", 0, "For the fits, and for new tasks.")
 OUT = flags.DEFINE_string("out", None, "A CSV file for the result of each task.")
 
 
-def given_tasks(name: str, table: pd.DataFrame) -> Iterator[Task]:
+def _features(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.drop(columns=["truth", *rows.filter(regex="^known_")])
+
+
+def given_tasks(name: str, table: pd.DataFrame, causes: pd.Series) -> Iterator[Task]:
     for column in table.filter(regex="^known_"):
-        rows = table[table[column].notna()]
+        rows, scenario = table[table[column].notna()], column.removeprefix("known_")
         known, truth = (rows[column] == 1).to_numpy(), (rows["truth"] == 1).to_numpy()
-        yield Task(name, column.removeprefix("known_"), rows.filter(regex=r"^x\d+$"), known, truth)
+        yield Task(name, scenario, _features(rows), known, truth, causes.get((name, scenario)))
+
+
+def _draw(
+    table: pd.DataFrame, prior: float, rng: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Up to 6,000 rows, of which this share are positive."""
+    positives, negatives = table[table["truth"] == 1], table[table["truth"] == 0]
+    size = min(6000, len(positives) / prior, len(negatives) / (1 - prior))
+    parts = (positives, prior), (negatives, 1 - prior)
+    rows = pd.concat(part.sample(int(size * share), random_state=rng) for part, share in parts)
+    return _features(rows), (rows["truth"] == 1).to_numpy()
 
 
 def redrawn_tasks(name: str, table: pd.DataFrame, rng: np.random.Generator) -> Iterator[Task]:
-    """Up to 6,000 rows at each prior, with θ₁₁ drawn at random but 80 known rows if possible."""
-    positives, negatives = table[table["truth"] == 1], table[table["truth"] == 0]
-    for prior in (0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8):
-        size = min(6000, len(positives) / prior, len(negatives) / (1 - prior))
-        parts = (positives, prior), (negatives, 1 - prior)
-        rows = pd.concat(part.sample(int(size * share), random_state=rng) for part, share in parts)
-        truth = (rows["truth"] == 1).to_numpy()
-        known = reveal(truth, min(max(rng.uniform(0.1, 0.6), 80 / truth.sum()), 0.8), rng)
-        yield Task(name, f"prior {prior}", rows.filter(regex=r"^x\d+$"), known, truth)
+    """A task for each mechanism, with a random prior and θ₁₁, but 80 known rows if possible."""
+    for mechanism in MECHANISMS:
+        features, truth = _draw(table, rng.uniform(0.05, 0.8), rng)
+        theta11 = min(max(rng.uniform(0.1, 0.5), 80 / truth.sum()), 0.8)
+        features, known, cause = label(features, truth, mechanism, theta11, rng)
+        yield Task(name, mechanism, features, known, truth, cause)
+
+
+def read_causes(folder: Path) -> pd.Series:
+    if not (folder / "tasks.csv").exists():
+        return pd.Series()
+    return (
+        pd.read_csv(folder / "tasks.csv", index_col=["table", "scenario"])["bias"]
+        .dropna()
+        .str.split()
+    )
 
 
 def main(_: list[str]) -> None:
@@ -45,16 +70,29 @@ def main(_: list[str]) -> None:
     tasks: list[Task] = []
     for path in sorted(folder.glob("*.csv.gz")):
         name, table = path.name.removesuffix(".csv.gz"), pd.read_csv(path)
-        tasks += redrawn_tasks(name, table, rng) if REDRAW.value else given_tasks(name, table)
+        tasks += (
+            redrawn_tasks(name, table, rng)
+            if REDRAW.value
+            else given_tasks(name, table, read_causes(folder))
+        )
+    tasks = [task for task in tasks if task.bias or not NAMED.value]
     if not tasks:
         raise app.UsageError(f"{folder} has no tasks.")
 
     results = [
-        score_tasks(tasks, method=method, random_state=SEED.value).assign(method=f"rnln {method}")
+        score_tasks(
+            tasks,
+            method=method,
+            random_state=SEED.value,
+            named=NAMED.value,
+            max_bias=MAX_BIAS.value,
+        ).assign(method=f"rnln {method}")
         for method in METHODS.value
     ]
     for by in ("table", "scenario", "verdict"):
         show(results[0], by)
+    by_table = results[0].groupby("table")["hidden_share_error"].mean()
+    print(f"Hidden-share error, as a mean over tables: {by_table.mean():.4f}\n")
     if (folder / "peers.csv").exists() and not REDRAW.value:
         peers = pd.read_csv(folder / "peers.csv").merge(results[0][["table", "scenario"]])
         error = (peers["prior"] - peers["true_prior"]).abs()

@@ -10,24 +10,32 @@ from tqdm import tqdm
 
 from rnln_jax import RNLNClassifier
 from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.test.signal import SIGNIFICANCE
 
 PROMISED_FALSE_SHARE = 0.1
-_MEASURES = ["prior_error", "auc", "brier", "coverage", "width"]
+_MEASURES = ["prior_error", "hidden_share_error", "auc", "brier", "coverage", "width"]
+_MEASURES += ["false_at_q10", "listed", "test_fires", "cause_named"]
 
 
 class Task(NamedTuple):
-    """A table with its labels. ``truth`` is for scoring, and never reaches a fit."""
+    """A table with its labels. ``truth`` is for scoring, and never reaches a fit.
+
+    ``bias`` has the columns that a user could name. A fit gets them only if that is asked for.
+    """
 
     table: str
     scenario: str
     features: pd.DataFrame
     known: Bool[np.ndarray, " rows"]
     truth: Bool[np.ndarray, " rows"]
+    bias: list[str] | None = None
 
 
-def score_task(task: Task, **parameters: Any) -> dict[str, Any]:
+def score_task(task: Task, named: bool = False, **parameters: Any) -> dict[str, Any]:
     """Under ``no_signal`` the estimate counts as the known share, and the AUC as 0.5."""
-    model = RNLNClassifier(**parameters).fit(task.features, task.known)
+    model = RNLNClassifier(bias=task.bias if named else None, **parameters).fit(
+        task.features, task.known
+    )
     unlabeled, true_prior = ~task.known, task.truth.mean()
     posterior, truth = model.posterior_[unlabeled], task.truth[unlabeled]
     blind = model.verdict_ == "no_signal"
@@ -43,11 +51,15 @@ def score_task(task: Task, **parameters: Any) -> dict[str, Any]:
         "low": low,
         "high": high,
         "prior_error": abs(prior - true_prior),
+        "hidden_share_error": abs(prior - true_prior) / unlabeled.mean(),
         "auc": 0.5 if blind else auc(posterior, truth),
         "brier": np.square(posterior - truth).mean(),
         "coverage": low <= true_prior <= high,
         "width": high - low,
         "false_at_q10": 1 - task.truth[listed].mean() if listed.any() else np.nan,
+        "listed": listed.sum(),
+        "test_fires": model.bias_.p_value < SIGNIFICANCE,
+        "cause_named": bool({*model.bias_.columns} & {*task.bias}) if task.bias else np.nan,
     }
 
 
@@ -60,6 +72,6 @@ def score_tasks(tasks: Iterable[Task], **parameters: Any) -> pd.DataFrame:
 def show(results: pd.DataFrame, by: str) -> None:
     """Print the mean of each measure for each value of a column."""
     groups = results.groupby(by, sort=False)
-    table = groups[[*_MEASURES, "false_at_q10"]].agg(lambda values: values.astype(float).mean())
+    table = groups[_MEASURES].agg(lambda values: values.astype(float).mean())
     table.insert(0, "tasks", groups.size())
     print(table.to_string(float_format="{:.4f}".format, na_rep=""), end="\n\n")

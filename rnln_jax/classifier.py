@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ import pandas as pd
 from jaxtyping import Float
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rnln_jax.data.inputs import as_labels, as_table, split_labels
@@ -23,10 +23,9 @@ from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.estimation.explain.motifs import Motif, find_motifs
 from rnln_jax.estimation.methods import estimate
 from rnln_jax.files.model_file import load_model, save_model
-from rnln_jax.results.answer import ASSUMPTIONS
 from rnln_jax.results.model import Model
 from rnln_jax.results.result import Result
-from rnln_jax.results.settings import Network, Seed, Settings
+from rnln_jax.results.settings import MAX_BIAS, Network, Seed, Settings
 from rnln_jax.scheduling.chunks import Progress
 
 
@@ -41,8 +40,8 @@ def _fitted(path: str) -> Any:
 class RNLNClassifier(ClassifierMixin, BaseEstimator):
     """Learn from known positives and unlabeled rows how many rows are positive, and which.
 
-    The answer assumes that the known rows are a random sample of the positives, and that
-    some kinds of row are always positive. ``docs/python.md`` lists the fitted attributes.
+    It corrects for bias in which positives are known, where the table shows it, and allows
+    for ``max_bias`` where it does not. ``docs/python.md`` lists the fitted attributes.
 
     Args:
         method: ``"crossfit"``, or ``"paper"`` for the published recipe.
@@ -54,6 +53,9 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         sequence: The column of X that holds DNA or RNA. For a plain list of them, 0.
         strands: ``"both"``, or ``"forward"`` to score sequences only as they are written.
         learning_rate: Adam's first step size, in the default method. ``None`` suits the input.
+        bias: Columns that sway which positives become known. They stay features too.
+        max_bias: How much likelier one kind of positive may be to be known than another, for
+            reasons that the table does not show. 1 vouches for a random sample, given ``bias``.
     """
 
     def __init__(
@@ -66,6 +68,8 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         sequence: Hashable = None,
         strands: str = "both",
         learning_rate: float | None = None,
+        bias: Sequence[Hashable] | None = None,
+        max_bias: float = MAX_BIAS,
     ) -> None:
         self.method = method
         self.network = network
@@ -75,6 +79,8 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         self.sequence = sequence
         self.strands = strands
         self.learning_rate = learning_rate
+        self.bias = bias
+        self.max_bias = max_bias
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -110,7 +116,9 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
     posterior_ = _fitted("result_.posterior")
     probability_ = _fitted("result_.probability")
     candidates_ = _fitted("result_.candidates")
-    assumptions_ = property(lambda self: self.model_ and ASSUMPTIONS)
+    assumptions_ = _fitted("model_.assumptions")
+    if_random_ = _fitted("model_.if_random")
+    bias_ = property(lambda self: Bunch(**self.answer_.bias.summary()))
     profile_ = property(lambda self: self.model_.profile.copy())
     classes_ = property(lambda self: np.array(self.model_.schema.classes))
     n_features_in_ = property(lambda self: int(np.prod(self.model_.schema.shape)))

@@ -37,6 +37,15 @@ flags.DEFINE_list("keep", [], "Columns to use although they look like ids, typos
 flags.DEFINE_string("sequence", None, "The column that holds DNA or RNA.")
 flags.DEFINE_enum("strands", "both", ["both", "forward"], "forward suits introns and RNA.")
 flags.DEFINE_float("theta11", None, "The share of positives that are known, if you know it.")
+flags.DEFINE_list(
+    "bias", [], "Columns that sway which positives become known, such as a count of papers."
+)
+flags.DEFINE_float(
+    "max_bias",
+    None,
+    "How much likelier one kind of positive may be to be known than another, for reasons that "
+    "the table does not show. Default 5. 1 vouches for a random sample.",
+)
 flags.DEFINE_enum("method", "crossfit", ["crossfit", "paper"], "How to estimate.")
 flags.DEFINE_string(
     "network",
@@ -60,10 +69,10 @@ flags.DEFINE_integer("host", None, "Which of them this is, from 0. Host 0 writes
 flags.DEFINE_bool("version", False, "Print the version.")
 
 _COLUMN_FLAGS = ("label", "positive", "positives", "id", "drop", "keep", "sequence", "strands")
-_FIT_FLAGS = ("theta11", "method", "network", "importance")
+_FIT_FLAGS = ("theta11", "max_bias", "method", "network", "importance")
 _COMMANDS = {
     "demo": ((), _FIT_FLAGS),
-    "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group")),
+    "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group", "bias")),
     "sweep": (("TABLE",), (*_COLUMN_FLAGS, "group", "network", "thetas")),
     "predict": (("MODEL", "TABLE"), ("id", "sequence")),
     "features": (("PATTERNS",), ("tree", "clades", "positions")),

@@ -6,6 +6,10 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.01 or share == 0 else f"{100 * share:.2g}%"
 
 
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
 def shorten(value: object, length: int) -> str:
     """Text of at most ``length`` characters. Names often differ at the end, so the middle goes."""
     text = str(value)

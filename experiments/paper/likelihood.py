@@ -1,5 +1,7 @@
 """Figures 6 and 7: the likelihood against θ₁₁ and the hidden share, in sample and held out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from absl import flags
@@ -36,14 +38,15 @@ def likelihood(study: Study) -> None:
     thetas = np.linspace(0.01, 0.99, THETAS.value)
     in_sample = profile_likelihood(study.features, study.known, thetas, random_state=study.seed)
     model = study.model("crossfit")
+    plain = replace(model.model_, answer=model.if_random_)  # as the curve, it assumes no bias
     for number, against in _FIGURES.items():
         figure, (left, right) = study.panels(f"Figure {number}", 2)
         draw_profile(left, in_sample, against)
         _mark(left, "The paper's curve: in sample", in_sample, against, study.planted[against])
 
-        estimate, interval = (getattr(model, f"{against}{end}_") for end in ("", "_interval"))
-        draw_profile(right, model.profile_, against, estimate, interval, wording(model.model_).mark)
-        title = f"The default's curve: held out (verdict: {model.verdict_})"
+        estimate, interval = (getattr(plain.answer, against + end) for end in ("", "_interval"))
+        draw_profile(right, model.profile_, against, estimate, interval, wording(plain).mark)
+        title = f"The default's curve: held out (verdict: {plain.answer.verdict})"
         _mark(right, title, model.profile_, against, study.planted[against])
         top = model.profile_["log_likelihood"].max()
         right.set_ylim(top - _DEPTH, top + 2)

@@ -1,7 +1,7 @@
 """What the paper's scripts share: their flags, their table, their fits and their files."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from rnln_jax.files.dataset import Roles, read_dataset
 from rnln_jax.files.outputs import write_tsv
 from rnln_jax.introns.simulator import OVERLAP as DEFAULT_OVERLAP
 from rnln_jax.report import figures
+from rnln_jax.results.settings import MAX_BIAS as DEFAULT_MAX_BIAS
 
 TABLE = flags.DEFINE_string("table", None, "A real table of features. Default: a simulated one.")
 LABEL = flags.DEFINE_string("label", None, "Its label column.")
@@ -25,6 +26,8 @@ POSITIVES = flags.DEFINE_string("positives", None, "Or a file with the ids of it
 ID = flags.DEFINE_string("id", None, "Its id column.")
 GROUP = flags.DEFINE_string("group", None, "Its group column.")
 DROP = flags.DEFINE_list("drop", [], "Its columns to leave out.")
+BIAS = flags.DEFINE_list("bias", [], "Its columns that sway which positives become known.")
+MAX_BIAS = flags.DEFINE_float("max_bias", DEFAULT_MAX_BIAS, "As for rnln fit.")
 KEEP = flags.DEFINE_list("keep", [], "Its columns to use although a guard would stop them.")
 ROWS = flags.DEFINE_integer("rows", 6423, "Simulated introns.", lower_bound=200)
 OVERLAP = flags.DEFINE_float("overlap", DEFAULT_OVERLAP, "Of the simulated classes.", 0, 1)
@@ -42,6 +45,7 @@ class Study:
         self.seed = seed
         self.truth: np.ndarray | None = None
         self.groups: np.ndarray | None = None
+        self.bias: Sequence[str] = ()
         self._models: dict[str, RNLNClassifier] = {}
         if TABLE.value is None:
             simulated = simulate_introns(rows=ROWS.value, overlap=overlap, seed=seed)
@@ -52,11 +56,14 @@ class Study:
             roles = Roles(**{name: given[name] for name in Roles._fields if name in given})
             data = read_dataset(Path(TABLE.value), roles)
             self.features, self.known, self.groups = data.features, data.known, data.groups
-            self.source = Path(TABLE.value).name
+            self.source, self.bias = Path(TABLE.value).name, data.bias
             note(data.notes)
 
     def classifier(self, method: str = "crossfit", theta11: float | None = None) -> RNLNClassifier:
-        return RNLNClassifier(method, theta11=theta11, rounds=ROUNDS.value, random_state=self.seed)
+        model = RNLNClassifier(method, theta11=theta11, rounds=ROUNDS.value, random_state=self.seed)
+        return model.set_params(
+            max_bias=MAX_BIAS.value, bias=None if method == "paper" else self.bias
+        )
 
     def fit(self, method: str, known: np.ndarray) -> RNLNClassifier:
         return self.classifier(method).fit(self.features, known, self.groups)

@@ -32,7 +32,8 @@ def fit_and_write(
     data: Dataset, folder: Path, roles: dict[str, Any], importance: bool, **parameters: Any
 ) -> Result:
     """Fit, write every file and print the answer. ``roles`` are the flags that named columns."""
-    settings = Settings(sequence=data.sequence, **parameters)
+    given = {name: value for name, value in parameters.items() if value is not None}
+    settings = Settings(sequence=data.sequence, bias=data.bias or None, **given)
     if importance and settings.method == "paper":
         raise InputError("--importance needs held-out rows, which --method=paper does not have.")
     id_column = str(data.ids.name) if roles.get("id") or data.ids.name != "row" else None
@@ -60,6 +61,10 @@ def fit(table: Path, *, out: Output, seed: int, **flags: Any) -> None:
     folder = out.claim(f"{stem(table)}_rnln", FIT_FILES, table, roles["positives"])
     data = read_dataset(table, Roles(**roles))
     note(data.notes)
-    del roles["positives"], roles["sequence"]  # a path, and a setting of the model's own
+    del (
+        roles["positives"],
+        roles["sequence"],
+        roles["bias"],
+    )  # a path, and settings of the model's own
     fit_and_write(data, folder, roles, random_state=seed, **flags)
     print(f"\nResults are in {folder}. Start with report.html.")

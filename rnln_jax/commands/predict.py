@@ -9,7 +9,7 @@ from rnln_jax.commands.console import Output, kill_as_interrupt, note, say, stem
 from rnln_jax.files.model_file import load_model
 from rnln_jax.files.new_rows import read_rows_to_score
 from rnln_jax.files.outputs import staged_file, write_tsv
-from rnln_jax.report.wording import ASSUMED, wording
+from rnln_jax.report.wording import assumed, wording
 
 
 def predict(
@@ -27,5 +27,5 @@ def predict(
     with kill_as_interrupt(), staged_file(file) as scratch:
         write_tsv(scored, scratch)
     meaning = "Each probability is the chance that the row is positive, given its features."
-    say([f"Scored {len(ids):,} rows. {wording(model).caveat or meaning}", ASSUMED])
+    say([f"Scored {len(ids):,} rows. {wording(model).caveat or meaning}", assumed(model)])
     print(f"\nResults are in {file}")

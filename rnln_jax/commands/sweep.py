@@ -66,5 +66,5 @@ def sweep(
             plots.draw_profile(axes, profile, against)
             axes.set_title("In-sample likelihood")
             figures.save(figure, scratch / "figures" / name)
-    say([wording.IN_SAMPLE_CAUTION, wording.ASSUMED])
+    say([wording.IN_SAMPLE_CAUTION])
     print(f"\nResults are in {folder}")

@@ -7,7 +7,6 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from rnln_jax.core.em import Batch
 from rnln_jax.core.networks import Inputs
 
 _NOISE_ROWS = 1024
@@ -59,13 +58,15 @@ def arrange(
     )
 
 
-def whole_batch(x: Inputs, order: Int[Array, " rows"], rows: TrainingRows) -> Batch:
-    """Every training row, with weights that add up to 1."""
-    slot = jnp.arange(len(x))
+def every_row(
+    order: Int[Array, " rows"], rows: TrainingRows
+) -> tuple[Int[Array, " rows"], Bool[Array, " rows"], Float[Array, " rows"]]:
+    """The numbers and labels of all training rows, with weights that add up to 1."""
+    slot = jnp.arange(len(order))
     z = slot >= rows.size[0]
     weights = (slot < rows.size.sum()) / rows.total
     position = rows.position(z, jnp.where(z, slot - rows.size[0], slot))
-    return Batch(x[order.at[position].get(mode="clip")], z, weights)
+    return order.at[position].get(mode="clip"), z, weights
 
 
 def draw_rows(

@@ -27,6 +27,11 @@ def restricted_channel(theta11: ArrayLike) -> Float[Array, "*models 2 2"]:
     return jnp.stack(cells, axis=-1).reshape(*known.shape, 2, 2)
 
 
+def offset_channel(theta: Channel, offset: PerRow) -> Channel:
+    """A restricted channel for each row, with its ``offset`` added to the log-odds of θ₁₁."""
+    return restricted_channel(jax.nn.sigmoid(jax.scipy.special.logit(theta[1, 1]) + offset))
+
+
 def _log_emissions(z: Labels, theta: Channel) -> tuple[PerRow, PerRow]:
     """log P(z | y=0) and log P(z | y=1), for each row."""
     log_theta = jnp.log(theta)

@@ -17,6 +17,7 @@ from rnln_jax.core.channel import (
     Scalar,
     e_step,
     log_likelihood,
+    offset_channel,
     update_theta,
     weighted_cross_entropy,
 )
@@ -39,11 +40,16 @@ class Info(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Rows for one EM step. A row of weight 0 plays no part."""
+    """Rows for one EM step. A row of weight 0 plays no part.
+
+    With an ``offset``, each row has its own θ₁₁, as in `offset_channel`. Eq. 7 then no longer
+    applies, so θ is not learnt.
+    """
 
     x: Inputs
     z: Labels
     weights: PerRow
+    offset: PerRow | None = None
 
 
 class Penalty(NamedTuple):
@@ -149,8 +155,11 @@ def em_step(
     differ in them can share one `vmap`. See `m_step` for ``epochs`` and ``minibatch``.
     """
     logits = forward(network, state.variables, batch.x)
-    posterior = e_step(logits, batch.z, state.theta)
-    info = Info(log_likelihood(logits, batch.z, state.theta, batch.weights), posterior)
+    channel = state.theta
+    if batch.offset is not None:
+        channel, learn_theta = offset_channel(channel, batch.offset), False
+    posterior = e_step(logits, batch.z, channel)
+    info = Info(log_likelihood(logits, batch.z, channel, batch.weights), posterior)
     theta = jnp.where(learn_theta, update_theta(posterior, batch.z, batch.weights), state.theta)
     state = m_step(network, optimizer, state, batch, posterior, key, penalty, epochs, minibatch)
     return state._replace(theta=theta), info

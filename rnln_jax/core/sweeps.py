@@ -11,7 +11,7 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
 
-from rnln_jax.core.batches import Noise, TrainingRows, draw_rows, whole_batch
+from rnln_jax.core.batches import Noise, TrainingRows, draw_rows, every_row
 from rnln_jax.core.channel import Channel, restricted_channel
 from rnln_jax.core.em import Batch, Penalty, State, em_step, init_state
 from rnln_jax.core.networks import Variables, init_variables
@@ -94,11 +94,12 @@ def _start_at_known_share(variables: Variables, rows: TrainingRows, model: Model
 
 
 class Shared(NamedTuple):
-    """What all of a sweep's models read: the inputs, each split's order and the noise bank."""
+    """What all of a sweep's models read: the inputs, orders of rows, noise and offsets of θ₁₁."""
 
     x: Any
     orders: Any
     bank: Any
+    offset: Any
 
 
 class Draws(NamedTuple):
@@ -125,14 +126,19 @@ def _train_one(
     if variables is None:
         variables = _start_at_known_share(init_variables(network, init_key, x), rows, model)
     penalty = jax.tree.map(lambda strength: strength / rows.total, model.penalty)
+
+    def batch_of(index: Array) -> Batch:
+        return Batch(x[index], z, weights, None if table.offset is None else table.offset[index])
+
     if schedule.sample:
         drawn, z, weights = draw_rows(order, rows, draw_key, schedule.rounds, *schedule.sample)
     else:
-        drawn, everything = None, whole_batch(x, order, rows)
+        index, z, weights = every_row(order, rows)
+        drawn, everything = None, batch_of(index)
 
     def one_round(state: State, inputs: tuple[Any, Array]) -> tuple[State, None]:
         index, step = inputs
-        batch = Batch(x[index], z, weights) if schedule.sample else everything
+        batch = batch_of(index) if schedule.sample else everything
         if table.bank and model.noise:
             batch = batch._replace(x=model.noise.of(batch.x, table.bank, step))
         key, work = jax.random.fold_in(round_key, step), (schedule.epochs, schedule.minibatch)

@@ -48,6 +48,7 @@ class Sample:
     encoder: Encoder
     schema: Schema
     index: pd.Index
+    columns: pd.Index
     digest: bytes
 
     @classmethod
@@ -70,7 +71,8 @@ class Sample:
         related = groups_of_copies(hashes, z) if groups is None else number_groups(groups)
         named = all(isinstance(name, str) for name in table.columns)
         schema = Schema(shape, tuple(table.columns) if named else None, classes, id_column)
-        return cls(encoder.encode(table), z, related, encoder, schema, table.index, digest(hashes))
+        axes = table.index, table.columns
+        return cls(encoder.encode(table), z, related, encoder, schema, *axes, digest(hashes))
 
     @property
     def rows(self) -> int:

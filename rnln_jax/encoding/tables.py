@@ -123,8 +123,8 @@ class TableEncoder:
         fields = fields | {"columns": columns}
         return cls(**fields)
 
-    def whiten(self, x: Float[np.ndarray, "rows inputs"]) -> None:
-        """Apply the whitening, in place."""
+    def whiten(self, x: Float[np.ndarray, "rows inputs"], power: int = 1) -> None:
+        """Apply the whitening in place, or with a ``power`` of −1 undo it."""
         if self.whitening:
             mixed = self.continuous_inputs
-            x[:, mixed] = x[:, mixed] @ np.array(self.whitening)
+            x[:, mixed] = x[:, mixed] @ np.linalg.matrix_power(np.array(self.whitening), power)

@@ -25,7 +25,7 @@ _ROUNDS = 1000
 @partial(jax.jit, static_argnums=0)
 def _sums(network: nn.Module, trained: Trained, blocks: Batch) -> Float[Array, "1 models 2"]:
     """Over one block of rows: each model's hidden positives, and its log-likelihood."""
-    x, z, weights = take(blocks, 0)
+    x, z, weights, _ = take(blocks, 0)
 
     def of_one(model: Trained) -> Float[Array, "2"]:
         logits, theta = forward(network, model.variables, x), jnp.asarray(model.theta)

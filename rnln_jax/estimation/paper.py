@@ -34,6 +34,10 @@ def fit_paper(sample: Sample, settings: Settings, progress: Progress | None) -> 
     network = choose_network(settings, sample.encoder)
     if sample.encoder.tag != "table" or settings.learning_rate:
         raise InputError("The paper's recipe takes plain tables, and has its own step size.")
+    if settings.bias:
+        raise InputError(
+            "The paper's recipe has one theta11 for all rows, so it takes no bias columns."
+        )
     x, z, theta11 = sample.x, sample.z, settings.theta11 and float(settings.theta11)
     seeds = np.random.default_rng(settings.draw_seed()).integers(2**31, size=3).tolist()
 
@@ -53,9 +57,12 @@ def fit_paper(sample: Sample, settings: Settings, progress: Progress | None) -> 
 
     ensemble = Ensemble(network, trained.variables, np.ones(1))
     log_odds = ensemble.score(x).astype(float)
-    posterior = special.expit(log_odds + label_log_odds(z, trained.theta[0, 1, 1]))
+    of_rows = np.full(sample.rows, trained.theta[0, 1, 1], float)
+    posterior = special.expit(log_odds + label_log_odds(z, of_rows))
     estimate = float(posterior.mean()), (sample.known_share, 1.0)
     answer = Answer(sample.rows, sample.known, "estimated", *estimate, fixed_theta11=theta11)
     profile = in_sample_profile(sample, THETAS[::7], network, 1, seeds[2], progress)
     model = Model(sample.schema, sample.encoder, ensemble, _UNCHANGED, answer, profile, settings)
-    return Result(model, z, special.expit(log_odds), posterior, sample.index, sample.digest)
+    return Result(
+        model, z, special.expit(log_odds), posterior, of_rows, sample.index, sample.digest
+    )

@@ -33,6 +33,7 @@ class Roles(NamedTuple):
     group: str | None = None
     drop: Sequence[str] = ()
     keep: Sequence[str] = ()
+    bias: Sequence[str] = ()
     sequence: str | None = None
 
 
@@ -43,6 +44,7 @@ class Dataset(NamedTuple):
         notes: Tell the user what was left out or odd.
         set_aside: The use and the treatment of each column that is not a feature.
         sequence: The feature that holds DNA or RNA.
+        bias: The features that sway which positives become known.
     """
 
     ids: pd.Series
@@ -52,6 +54,7 @@ class Dataset(NamedTuple):
     notes: Sequence[str] = ()
     set_aside: Mapping[str, tuple[str, str]] = {}
     sequence: str | None = None
+    bias: Sequence[str] = ()
     simulated: bool = False
 
 
@@ -128,8 +131,9 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
         None if name is None else find_column(table, name)
         for name in (roles.label, roles.id, roles.group, roles.sequence)
     )
-    drop, keep = (
-        [find_column(table, name) for name in names] for names in (roles.drop, roles.keep)
+    drop, keep, bias = (
+        [find_column(table, name) for name in names]
+        for names in (roles.drop, roles.keep, roles.bias)
     )
 
     notes: list[str] = []
@@ -155,9 +159,11 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     set_aside = {name: (use, text) for name, use, text in uses if name is not None}
     if sequence in {label, group, *drop} - {None}:
         raise InputError(f"Column {sequence!r} is the sequence, and cannot have another role.")
+    if clash := [name for name in bias if name in set_aside]:
+        raise InputError(f"Column {clash[0]!r} is in --bias, and cannot have another role.")
     others = [name for name in table if name not in set_aside and name != sequence]
     features = parse_columns(table[others], lenient=keep)
-    id_like = [name for name in features if name not in keep and _is_id_like(features[name])]
+    id_like = [name for name in features if name not in keep + bias and _is_id_like(features[name])]
     if id_like:
         notes.append(f"Left out as identifiers: {some(id_like, 20)}. --keep makes them features.")
         features = features.drop(columns=id_like)
@@ -168,7 +174,7 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
                 f"Column {name!r} by itself tells known rows from the rest, so it may have been "
                 "made from the label. Leave it out with --drop, or allow it with --keep."
             )
-    notes += _doubts(features, keep)
+    notes += _doubts(features, keep + bias)
     ids = row_numbers(len(table)) if id_column is None else table[id_column]
     if sequence is not None:
         features[sequence] = clean_sequences(table[sequence], ids)
@@ -179,4 +185,4 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
         )
 
     groups = None if group is None else as_categories(table[group]).to_numpy(object)
-    return Dataset(ids, features, known, groups, notes, set_aside, sequence)
+    return Dataset(ids, features, known, groups, notes, set_aside, sequence, bias)

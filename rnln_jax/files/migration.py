@@ -22,7 +22,7 @@ def from_format_2(old: dict[str, Any]) -> dict[str, Any]:
             column["outputs"] = column.pop("levels")
     shape = encoder.get("shape", [len(encoder["columns"])])
     return old | {
-        "settings": old["parameters"],
+        "settings": old["parameters"] | {"max_bias": 1},  # those fits assumed a random sample
         "network": next(networks, None),
         "encoder": {"tag": "arrays", "row_shape": shape} if "shape" in encoder else encoder,
         "schema": {"shape": shape} | {key: old[key] for key in ("names", "classes", "id_column")},

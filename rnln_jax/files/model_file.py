@@ -1,7 +1,7 @@
 """The ``model.safetensors`` format: named arrays and a JSON description. No code is stored."""
 
 import json
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from rnln_jax.errors import InputError
 from rnln_jax.estimation.networks import choose_network
 from rnln_jax.files.migration import from_format_2
 from rnln_jax.files.outputs import staged_file
-from rnln_jax.results.answer import ASSUMPTIONS, Answer
+from rnln_jax.results.answer import Answer, Bias, Estimate
 from rnln_jax.results.ensemble import Ensemble
 from rnln_jax.results.model import Calibration, Model
 from rnln_jax.results.settings import Settings
@@ -28,6 +28,10 @@ from rnln_jax.results.settings import Settings
 FORMAT = 3
 _FORMAT_KEY = "rnln_format"
 _NETWORKS: dict[str, type[nn.Module]] = {"mlp": MLP, "deepbind": DeepBind}
+
+
+def _named(value: Any) -> Any:
+    return value._asdict() if hasattr(value, "_asdict") else value
 
 
 def _describe(model: Model) -> dict[str, Any]:
@@ -41,8 +45,8 @@ def _describe(model: Model) -> dict[str, Any]:
         "network": tag and {"tag": tag, **{name: getattr(network, name) for name in names}},
         "encoder": {"tag": model.encoder.tag, **model.encoder.to_json()},
         "schema": model.schema._asdict(),
-        "answer": asdict(model.answer),
-        "assumptions": ASSUMPTIONS,
+        "answer": {name: _named(value) for name, value in vars(model.answer).items()},
+        "assumptions": model.assumptions,
         "profile": model.profile.to_dict("list"),
     }
 
@@ -111,12 +115,16 @@ def load_model(path: Path, network: nn.Module | None = None) -> Model:
         shapes = jax.tree.map(lambda stack: stack.shape[1:], arrays["variables"])
         if jax.tree.map(np.shape, fresh) != shapes:
             raise InputError(f"The weights in {path} do not fit the network that was passed.")
+    answer = _tuples(saved["answer"])
+    for name, kind in ("if_random", Estimate), ("bias", Bias):
+        if answer.get(name):
+            answer[name] = kind(**_tuples(answer[name]))
     return Model(
         Schema(**_tuples(saved["schema"])),
         encoder,
         Ensemble(module, arrays["variables"], arrays["weights"]),
         Calibration(arrays["scores"], arrays["log_odds"]),
-        Answer(**_tuples(saved["answer"])),
+        Answer(**answer),
         pd.DataFrame(saved["profile"]),
         settings,
     )

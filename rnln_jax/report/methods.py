@@ -7,7 +7,7 @@ import flax.linen as nn
 from rnln_jax.core import MLP, DeepBind
 from rnln_jax.estimation.test.signal import SIGNIFICANCE
 from rnln_jax.results.ensemble import FOLDS
-from rnln_jax.words import shorten
+from rnln_jax.words import p_text, shorten
 
 CITATION = (
     "Bekker AJ, Chorev M, Carmel L, Goldberger J (2017). A deep neural network with a restricted "
@@ -41,7 +41,7 @@ def _training(summary: dict[str, Any], network: nn.Module) -> str:
         )
     group = settings.get("group")
     folds = f", keeping rows with the same {shorten(group, 100)} together" if group else ""
-    p_value = "p < 0.001" if summary["p_value"] < 0.001 else f"p = {summary['p_value']:.2g}"
+    p_value = p_text(summary["p_value"])
     outcome = "ranked" if summary["p_value"] < SIGNIFICANCE else "did not rank"
     return (
         f"An ensemble of regularised networks ({kind}) was trained by expectation-maximisation, "
@@ -50,7 +50,9 @@ def _training(summary: dict[str, Any], network: nn.Module) -> str:
     )
 
 
-def methods_paragraph(summary: dict[str, Any], network: nn.Module, simulated: bool) -> str:
+def methods_paragraph(
+    summary: dict[str, Any], network: nn.Module, simulated: bool, bias: str
+) -> str:
     """What was done and found, from the content of ``summary.json``."""
     versions, settings = summary["versions"], summary["settings"]
     features = len(summary["features"])
@@ -60,12 +62,13 @@ def methods_paragraph(summary: dict[str, Any], network: nn.Module, simulated: bo
         if isinstance(settings[name], int)
     )
     assumptions = " and that ".join(text.lower().rstrip(".") for text in summary["assumptions"])
-    return (
+    text = (
         f"We analysed a {'simulated ' * simulated}table of {summary['rows']:,} rows "
         f"({summary['known']:,} known positives, the rest unlabeled) and {features:,} "
         f"feature{'s' * (features != 1)} with rnln-jax {versions['rnln-jax']} (JAX "
         f"{versions['jax']}; Python {versions['python']}{chosen}). It models the labels as a "
         "restricted noisy channel (Bekker et al., 2017), in which a positive is known with "
         f"probability θ₁₁ and a negative never is. {_training(summary, network)} "
-        f"{summary['answer'][1]} The method assumes that {assumptions}."
+        f"{summary['answer'][1]} {bias} The method assumes that {assumptions}."
     )
+    return " ".join(text.split())

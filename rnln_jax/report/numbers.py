@@ -9,13 +9,17 @@ from jaxtyping import Int
 from scipy import special
 
 from rnln_jax.core import DeepBind
+from rnln_jax.estimation.curve.posterior import Limits, fit_curves
+from rnln_jax.estimation.curve.reading import read_estimate
 from rnln_jax.estimation.explain.importance import permutation_importance
 from rnln_jax.estimation.explain.metrics import Evaluation, evaluate
 from rnln_jax.estimation.explain.motifs import Motif, find_motifs
 from rnln_jax.report.components import Components, principal_components
 from rnln_jax.report.wording import wording
 from rnln_jax.results.result import Result
+from rnln_jax.scheduling.chunks import in_threads, one_blas_thread
 
+_RATIOS = 1, 2, 5, 10
 _SHOWN_ROWS = 10_000
 _SHOWN_KNOWN = 500
 _SHOWN_CELLS = 20_000_000
@@ -38,8 +42,33 @@ class Numbers:
         """None without a list, or if the estimate leaves no negative rows."""
         possible = not self.words.no_list and self.answer.prior < 1
         return (
-            evaluate(self.result.probability, self.known, self.answer.prior) if possible else None
+            evaluate(
+                self.result.probability, self.known, self.answer.prior, theta11=self.result.theta11
+            )
+            if possible
+            else None
         )
+
+    @cached_property
+    def by_max_bias(self) -> pd.DataFrame | None:
+        """The count under other values of ``max_bias``, if it came from the curve."""
+        if (bins := self.result.bins) is None:
+            return None
+        answer, own = self.answer, self.model.settings.max_bias
+        ratios, known_share = sorted({*_RATIOS, own}), answer.known / answer.rows
+
+        def line(index: int) -> list[float]:
+            rng, limits = np.random.default_rng(0), Limits(known_share, 1, ratios[index])
+            found = (
+                answer
+                if ratios[index] == own
+                else read_estimate(fit_curves(bins, limits, rng), rng)
+            )
+            priors = found.prior, *found.prior_interval
+            return [ratios[index], *(prior * answer.rows - answer.known for prior in priors)]
+
+        with one_blas_thread(), in_threads(line, range(len(ratios))) as lines:
+            return pd.DataFrame(list(lines), columns=["max_bias", "hidden", "low", "high"]).round(1)
 
     @cached_property
     def motifs(self) -> list[Motif] | None:
@@ -86,6 +115,6 @@ class Numbers:
                 "label_rate": known / rows,
                 "low": np.where(known == 0, 0, centre - margin),
                 "high": np.where(known == rows, 1, centre + margin),
-                "fitted": self.answer.theta11 * np.bincount(band, probability) / rows,
+                "fitted": np.bincount(band, self.result.theta11 * probability) / rows,
             }
         )

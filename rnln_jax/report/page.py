@@ -21,6 +21,7 @@ from rnln_jax.report.methods import CITATION, methods_paragraph
 from rnln_jax.report.numbers import Numbers
 from rnln_jax.report.panels import PANELS
 from rnln_jax.report.summary import summarise
+from rnln_jax.report.wording import on_bias
 from rnln_jax.results.result import Result
 from rnln_jax.words import percent, shorten
 
@@ -104,7 +105,9 @@ class Report:
         uses = zip(map(str, fit.table), fit.model.encoder.by_column().describe(), strict=True)
         rows = [(name, *use) for name, use in (*(set_aside or {}).items(), *uses)]
         self.columns = pd.DataFrame(rows, columns=["column", "use", "treatment"])
-        self.methods = methods_paragraph(self.summary, fit.model.ensemble.network, simulated)
+        self.methods = methods_paragraph(
+            self.summary, fit.model.ensemble.network, simulated, on_bias(fit.model)
+        )
         self.panels = {name: panel for name, make in PANELS.items() if (panel := make(fit))}
         for panel in self.panels.values():
             if simulated and panel.figure:
@@ -120,6 +123,7 @@ class Report:
             summary=self.summary,
             simulated=self._fit.result.simulated,
             words=self._fit.words,
+            on_bias=on_bias(self._fit.model),
             held_out=self._fit.held_out,
             panels=self.panels,
             images={name: base64.b64encode(png).decode() for name, png in images.items()},

@@ -4,6 +4,7 @@ To add one, write a function from `Numbers` to `Panel` and name it in `PANELS`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 from rnln_jax.report import logos, plots
 from rnln_jax.report.figures import can_draw, new_figure, text_width, use_log_x
 from rnln_jax.report.numbers import Numbers
+from rnln_jax.report.wording import wording
 from rnln_jax.words import percent, shorten
 
 _BARS = 15
@@ -47,12 +49,26 @@ def _label_rate(fit: Numbers) -> Panel:
     return Panel("Label rate along the ranking", caption, figure, rates)
 
 
+def _max_bias(fit: Numbers) -> Panel | None:
+    if fit.by_max_bias is None:
+        return None
+    figure, axes = new_figure(plots.PROFILE_MARGIN)
+    plots.draw_by_max_bias(axes, fit.by_max_bias, fit.model.settings.max_bias)
+    caption = (
+        "The count, if obvious positives may be up to this many times as likely to be known as "
+        "others, beyond any bias that was corrected. The flatter the line, the less the answer "
+        "leans on that limit."
+    )
+    return Panel("How far the count leans on bias", caption, figure, fit.by_max_bias)
+
+
 def _likelihood(fit: Numbers, against: plots.Share) -> Panel:
-    answer, profile, is_theta = fit.answer, fit.model.profile, against == "theta11"
+    answer, profile, is_theta = fit.model.if_random, fit.model.profile, against == "theta11"
     estimate, (low, high) = getattr(answer, against), getattr(answer, f"{against}_interval")
     interval = (low, high) if fit.held_out else None
+    words = wording(replace(fit.model, answer=answer))
     figure, axes = new_figure(plots.PROFILE_MARGIN)
-    plots.draw_profile(axes, profile, against, estimate, interval, fit.words.mark)
+    plots.draw_profile(axes, profile, against, estimate, interval, words.mark)
     if is_theta and answer.theta11 < 0.05:
         use_log_x(axes)
     share = "θ₁₁" if is_theta else "the hidden share"
@@ -61,7 +77,9 @@ def _likelihood(fit: Numbers, against: plots.Share) -> Panel:
         if fit.held_out
         else "The log-likelihood of the training rows"
     )
-    caption = f"{what} at each value of {share}. {fit.words.profile}"
+    caption = (
+        f"{what} at each value of {share}, if the known rows are a random sample. {words.profile}"
+    )
     return Panel(f"Likelihood against {share}", caption, figure, profile)
 
 
@@ -126,6 +144,8 @@ def _importance(fit: Numbers) -> Panel:
         "± its standard deviation over shuffles. Colour says whether a larger value raises or "
         "lowers the score. Columns that repeat each other look less important than they are."
     )
+    if fit.answer.bias.columns:
+        caption += " Bars are about being positive, and * marks a column that predicts being known."
     if len(top) < len(fit.importances):
         caption += f" These are the top {len(top)} of {len(fit.importances):,}."
     if fit.words.no_list:
@@ -135,6 +155,9 @@ def _importance(fit: Numbers) -> Panel:
         if not can_draw(name):
             names[place] = f"No. {place + 1}"
             caption += f" {names[place]} is “{name}”."
+    names = [
+        name + " *" * (ratio > 0) for name, ratio in zip(names, top["bias_ratio"], strict=True)
+    ]
     figure, axes = new_figure(min(max(text_width(name, 8) for name in names) + 0.25, 2.9))
     plots.draw_importances(axes, top, names)
     return Panel(title, caption, figure, fit.importances)
@@ -162,6 +185,7 @@ PANELS: dict[str, Callable[[Numbers], Panel | None]] = {
     "pca_before": _pca_before,
     "pca_after": _pca_after,
     "label_rate": _label_rate,
+    "max_bias": _max_bias,
     "roc": _roc,
     "importance": _importance,
     "motifs": _motifs,

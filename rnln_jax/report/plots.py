@@ -93,6 +93,30 @@ def draw_label_rates(axes: Axes, rates: pd.DataFrame, line: float, line_name: st
     legend_above(axes)
 
 
+def draw_by_max_bias(axes: Axes, counts: pd.DataFrame, own: float) -> None:
+    """The number of hidden positives against ``max_bias``, with the fit's ``own`` marked."""
+    ratios = counts["max_bias"]
+    axes.fill_between(
+        ratios,
+        counts["low"],
+        counts["high"],
+        color=BLUE,
+        alpha=0.15,
+        linewidth=0,
+        label="95% interval",
+    )
+    axes.plot(ratios, counts["hidden"], "o-", color=BLUE, ms=4, label="Estimate")
+    axes.axvline(own, color=ORANGE, ls="--", label=f"This fit: {own:g}")
+    use_log_x(axes)
+    axes.set(
+        xticks=ratios,
+        xlabel="Largest bias allowed for (max_bias)",
+        ylabel="Unlabeled rows that are positive",
+    )
+    axes.set_ylim(bottom=0)
+    legend_above(axes)
+
+
 def draw_roc(axes: Axes, evaluation: Evaluation, name: str) -> None:
     """The corrected ROC curve, with the point at which ``evaluation`` calls rows positive."""
     roc = evaluation.roc

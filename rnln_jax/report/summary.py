@@ -7,9 +7,10 @@ from typing import Any
 
 from rnln_jax import __version__
 from rnln_jax.report.numbers import Numbers
-from rnln_jax.report.wording import ASSUMED
-from rnln_jax.results.answer import ASSUMPTIONS
+from rnln_jax.report.wording import assumed, on_bias
+from rnln_jax.results.answer import Estimate
 from rnln_jax.results.candidates import false_leads
+from rnln_jax.words import percent
 
 TOP = 100
 
@@ -17,12 +18,15 @@ TOP = 100
 def _which(fit: Numbers, leads: dict[str, Any] | None) -> str:
     if leads is None:
         return f"There is no ranked list: {fit.words.no_list}."
-    expected = round(leads["expected"])
-    spread = " ({:.0f} to {:.0f} over the interval)".format(*leads["interval"]) * fit.held_out
-    return (
-        f"Among the top {leads['top']} candidates, expect about {expected} false "
-        f"lead{'s' * (expected != 1)}{spread}. {fit.words.caveat}"
-    ).rstrip()
+    top, expected, rows = leads["top"], round(leads["expected"]), fit.result.candidates
+    last = rows[rows["rank"] == top].iloc[0]
+    gain = (
+        f"The top {top} candidates are {last['enrichment']:.1f} times as rich in positives as a "
+        f"random pick, and hold {percent(last['recall'])} of the hidden ones. "
+    ) * bool(last["recall"] >= 0)
+    spread = "" if fit.words.caveat else " ({:.0f} to {:.0f} over the interval)"
+    false = f"{expected} false lead{'s' * (expected != 1)}{spread.format(*leads['interval'])}"
+    return f"{gain}Among the top {top}, expect about {false}. {fit.words.caveat}".rstrip()
 
 
 def _without_nan(value: Any) -> Any:
@@ -51,6 +55,7 @@ def summarise(fit: Numbers, settings: dict[str, Any]) -> dict[str, Any]:
     parameters["seed"] = parameters.pop("random_state")
     verdict = f"Verdict: {answer.verdict}. {answer.known:,} of {answer.rows:,} rows are known."
     how_many = f"{fit.words.headline}. {fit.words.basis}"
+    paragraphs = verdict, how_many, _which(fit, leads), on_bias(model), assumed(model)
     names = model.schema.names or range(fit.table.shape[1])
     libraries = ("jax", "jaxlib", "flax", "optax", "numpy", "pandas", "scipy")
     return _without_nan(
@@ -60,11 +65,13 @@ def summarise(fit: Numbers, settings: dict[str, Any]) -> dict[str, Any]:
             "verdict": answer.verdict,
             **estimates,
             "p_value": answer.p_value,
+            "if_random": {key: getattr(model.if_random, key) for key in Estimate._fields},
+            "bias": answer.bias.summary(),
             "best_case": answer.verdict == "upper_bound",
             "false_leads": leads,
             "evaluation": evaluation,
-            "answer": [verdict, how_many, _which(fit, leads), ASSUMED],
-            "assumptions": ASSUMPTIONS,
+            "answer": [text for text in paragraphs if text],
+            "assumptions": model.assumptions,
             "notes": list(result.notes),
             "features": [names[index] for index in model.encoder.used],
             "settings": parameters | settings,

@@ -1,17 +1,16 @@
 """What is said for each kind of answer. The console, the page and the figures all read this."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
-from rnln_jax.results.answer import ASSUMPTIONS
 from rnln_jax.results.model import Model
-from rnln_jax.words import percent
-
-ASSUMED = "Any estimate rests on two assumptions. " + " ".join(ASSUMPTIONS)
+from rnln_jax.words import p_text, percent, shorten
 
 IN_SAMPLE_CAUTION = (
     "This is the paper's in-sample curve. A flexible network fits every theta11 above the "
-    "true one about equally well, so its highest point is not an estimate. Use rnln fit for that."
+    "true one about equally well, so its highest point is not an estimate. It also takes the "
+    "known rows for a random sample of the positives. Use rnln fit for an estimate."
 )
 
 
@@ -43,18 +42,29 @@ _WORDINGS = {
         basis="The 95% interval is {fewest} to {most} rows. The share of known rows levels off "
         "at the top of the ranking, and the estimate rests on that plateau. {shares}",
         caveat="",
-        rate="It levels off where every row is positive, and that plateau is θ₁₁.",
+        rate="It levels off where every row is positive. The line is θ₁₁ over all positives.",
         profile="The estimate averages over many curves, so it need not lie at the very peak.",
     ),
     "upper_bound": Wording(
         headline="At most {most} of the {unlabeled} unlabeled rows are positive",
-        basis="That ceiling is the upper end of the 95% interval. The share of known rows is "
-        "still climbing at the top of the ranking, so the data set no lower limit. If nearly "
-        "all of the best rows are positive, the count is about {count}.",
-        caveat="These numbers are the best case: they need most of the best rows to be positive.",
+        basis="That ceiling is the upper end of the 95% interval, and holds if {condition}. The "
+        "share of known rows is still climbing at the top of the ranking, so the data set no "
+        "lower limit. If most of the best rows are positive, the count is about {count}.",
+        caveat="The chances are the best case: they hold if most of the best rows are positive.",
         rate="It is still climbing at the top, so θ₁₁ may be anything from the top rate to 1.",
         profile="With no plateau, any fall toward θ₁₁ = 1 comes from the shapes that are allowed.",
         mark="Best case",
+    ),
+    "cut_off": Wording(
+        headline="The data give no ceiling on how many of the unlabeled rows are positive",
+        basis="Nearly all of the top rows are already known, and the share then fades. That is "
+        "what you get if the known rows are simply the strongest positives, and then any number "
+        "of weaker ones may be hidden. If {condition}, the count is about {count}.",
+        caveat="The chances are only a guide, because the count is not known.",
+        rate="It starts near 1 and fades, as if the known rows were the strongest positives.",
+        profile="The answer does not rest on this curve.",
+        mark="Guess",
+        interval="anything from {low} to {high}",
     ),
     "no_signal": Wording(
         headline="The data cannot tell how many of the unlabeled rows are positive",
@@ -90,7 +100,7 @@ _WORDINGS = {
 def wording(model: Model) -> Wording:
     """The phrases for a model's answer. ``interval`` still has ``{low}`` and ``{high}``."""
     answer, unlabeled = model.answer, model.answer.rows - model.answer.known
-    words = _WORDINGS[answer.verdict]
+    words = _WORDINGS["cut_off" if answer.bias.cut_off else answer.verdict]
     if model.settings.method == "paper":
         words = _WORDINGS["paper"]
     elif answer.fixed_theta11:
@@ -102,9 +112,33 @@ def wording(model: Model) -> Wording:
         "most": f"{math.ceil(most - 1e-6):,}",
         "unlabeled": f"{unlabeled:,}",
         "theta11": answer.theta11,
+        "condition": model.assumptions[0][:-1].lower(),
         "p_value": answer.p_value,
         "shares": f"So {percent(answer.hidden_share)} of the unlabeled rows and "
         f"{percent(answer.prior)} of all rows are positive, and {percent(answer.theta11)} of the "
         "positives are known (theta11).",
     }
     return Wording(*(text.format(low="{low}", high="{high}", **numbers) for text in words))
+
+
+def assumed(model: Model) -> str:
+    return " ".join(["Any estimate rests on two assumptions.", *model.assumptions])
+
+
+def on_bias(model: Model) -> str:
+    """What was found of bias, and the answer without any. Empty if none was allowed for."""
+    if model.answer.if_random is None:
+        return ""
+    bias, plain = model.answer.bias, wording(replace(model, answer=model.if_random))
+    causes = [
+        f"{shorten(name, 60)!r} (odds up to {ratio:.1f} times as high)"
+        for name, ratio in zip(bias.columns, bias.ratios, strict=True)
+    ] + ["which kind of positive it is"] * bias.kinds
+    found = "No column shows a clear bias in which positives are known"
+    if causes:
+        found = (
+            f"The answer lets a positive's chance of being known depend on {' and '.join(causes)}"
+        )
+    test = f" (test of a random sample: {p_text(bias.p_value)})" * (bias.p_value >= 0)
+    headline = plain.headline[0].lower() + plain.headline[1:]
+    return f"{found}{test}. If the known rows are a random sample, {headline}."

@@ -1,17 +1,13 @@
 """What a fit says, whichever method made it."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 Verdict = Literal["estimated", "upper_bound", "no_signal"]
 Interval = tuple[float, float]
-
-ASSUMPTIONS = (
-    "The known rows are a random sample of the positives.",
-    "Some kinds of row are always positive.",
-)
 
 
 def hidden_share_of(prior: float | np.ndarray, known_share: float) -> np.ndarray:
@@ -27,6 +23,28 @@ class Estimate(NamedTuple):
     prior_interval: Interval
 
 
+class Bias(NamedTuple):
+    """What the table shows of how the known rows came to be known.
+
+    Attributes:
+        p_value: Of the test that they are a random sample. NaN if none was made.
+        columns: Those that were named or found, and corrected for.
+        ratios: For each, the odds of being known at its most favoured values over its least.
+        kinds: Whether a bias among kinds of positive was found, and corrected for.
+        cut_off: Whether the known rows look like all the positives past some threshold. Those
+            below it are then never known, so no ratio limits the bias and there is no ceiling.
+    """
+
+    p_value: float = np.nan
+    columns: tuple[Hashable, ...] = ()
+    ratios: tuple[float, ...] = ()
+    kinds: bool = False
+    cut_off: bool = False
+
+    def summary(self) -> dict[str, Any]:
+        return {"p_value": self.p_value, "columns": list(self.columns), "kinds": self.kinds}
+
+
 @dataclass(frozen=True)
 class Answer:
     """The verdict and the prior. θ₁₁ and the hidden share follow from the prior.
@@ -35,6 +53,7 @@ class Answer:
         prior: NaN where there is no estimate.
         p_value: Of the test for signal. NaN for a method that makes none.
         fixed_theta11: θ₁₁, if the user gave it.
+        if_random: The estimate for known rows that are a random sample, if that was not assumed.
     """
 
     rows: int
@@ -44,6 +63,8 @@ class Answer:
     prior_interval: Interval
     p_value: float = np.nan
     fixed_theta11: float | None = None
+    if_random: Estimate | None = None
+    bias: Bias = field(default_factory=Bias)
 
     def _theta11(self, prior: float) -> float:
         return self.fixed_theta11 or float(np.minimum(self.known / self.rows / prior, 1))

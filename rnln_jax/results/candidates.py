@@ -22,25 +22,33 @@ def label_log_odds(z: Bool[np.ndarray, " rows"], theta11: ArrayLike) -> Float[np
 
 
 def candidates(
-    answer: Answer, posterior: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"]
+    answer: Answer,
+    posterior: Float[np.ndarray, " rows"],
+    z: Bool[np.ndarray, " rows"],
+    theta11: Float[np.ndarray, " rows"],
 ) -> pd.DataFrame:
     """The columns of ``predictions.tsv`` after the id, in the rows' own order.
 
     ``q_value`` is the mean of 1 − posterior from rank 1 down to the row. Without signal
     there is no list, and without an estimate no posterior for the unlabeled rows.
     """
-    rank, q_value = np.full((2, len(z)), np.nan)
+    rank, q_value, recall = np.full((3, len(z)), np.nan)
     if answer.verdict != "no_signal":
         unlabeled = np.flatnonzero(~z)
         order = unlabeled[np.argsort(-posterior[unlabeled], kind="stable")]
         rank[order] = np.arange(1, len(order) + 1)
         q_value[order] = np.cumsum(1 - posterior[order]) / rank[order]
+        if posterior[order].any():
+            recall[order] = np.cumsum(posterior[order]) / posterior[order].sum()
     return pd.DataFrame(
         {
             "known": z.astype(int),
             "posterior": np.where(z | np.isfinite(answer.prior), posterior, np.nan),
             "rank": pd.array(rank, "Int64"),
             "q_value": q_value,
+            "theta11": theta11 if np.isfinite(answer.prior) else np.nan,
+            "enrichment": recall * (answer.rows - answer.known) / rank,
+            "recall": recall,
         },
         copy=False,
     )

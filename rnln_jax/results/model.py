@@ -1,6 +1,6 @@
 """All that outlasts a fit: exactly what the model file holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from rnln_jax.data.inputs import as_table
 from rnln_jax.data.sample import Schema
 from rnln_jax.encoding.encoder import Encoder
 from rnln_jax.errors import InputError
-from rnln_jax.results.answer import Answer
+from rnln_jax.results.answer import Answer, Bias
 from rnln_jax.results.ensemble import Ensemble
 from rnln_jax.results.settings import Settings
 from rnln_jax.scheduling.chunks import one_blas_thread
@@ -39,6 +39,28 @@ class Model:
     answer: Answer
     profile: pd.DataFrame
     settings: Settings
+
+    @property
+    def if_random(self) -> Answer:
+        """The answer with ``max_bias=1`` and no ``bias``."""
+        other = self.answer.if_random
+        return (
+            replace(self.answer, **other._asdict(), if_random=None, bias=Bias())
+            if other
+            else self.answer
+        )
+
+    @property
+    def assumptions(self) -> tuple[str, str]:
+        bias, most = self.answer.bias, self.settings.max_bias
+        lead = "Apart from the bias that was corrected, " * bool(bias.columns or bias.kinds)
+        if most == 1 or self.settings.method == "paper" or self.answer.fixed_theta11:
+            sample = "the known rows are a random sample of the positives."
+        else:
+            sample = (
+                f"no kind of positive is more than {most:g} times as likely to be known as another."
+            )
+        return (lead + sample).capitalize(), "Some kinds of row are always positive."
 
     def table(self, X: Any) -> pd.DataFrame:
         """``X`` as a DataFrame, unless it has other axes than the rows of the fit."""

@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float
 
 from rnln_jax.data.sample import digest
 from rnln_jax.errors import InputError
+from rnln_jax.results.bins import Bins
 from rnln_jax.results.candidates import candidates
 from rnln_jax.results.model import Model
 
@@ -21,6 +22,8 @@ class Result:
 
     Attributes:
         probability, posterior: P(y=1 | x) and P(y=1 | x, z), out of fold where there are folds.
+        theta11: Each row's chance of being known, if it is positive.
+        bins: What the curve was fitted to, if the count came from it.
         index, digest: Those of the `Sample`.
         notes: Sentences for the user.
     """
@@ -29,17 +32,22 @@ class Result:
     z: Bool[np.ndarray, " rows"]
     probability: Float[np.ndarray, " rows"]
     posterior: Float[np.ndarray, " rows"]
+    theta11: Float[np.ndarray, " rows"]
     index: pd.Index
     digest: bytes
+    bins: Bins | None = None
     notes: Sequence[str] = ()
     simulated: bool = False
 
     def __post_init__(self) -> None:
-        self.probability.flags.writeable = self.posterior.flags.writeable = False
+        for values in self.probability, self.posterior, self.theta11:
+            values.flags.writeable = False
 
     @cached_property
     def _candidates(self) -> pd.DataFrame:
-        return candidates(self.model.answer, self.posterior, self.z).set_axis(self.index)
+        return candidates(self.model.answer, self.posterior, self.z, self.theta11).set_axis(
+            self.index
+        )
 
     @property
     def candidates(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import flax.linen as nn
 import jax
 import numpy as np
 import optax
-from jaxtyping import Int, Shaped
+from jaxtyping import Float, Int, Shaped
 
 from rnln_jax.core.batches import arrange, noise_bank
 from rnln_jax.core.networks import Variables
@@ -42,6 +42,7 @@ def sweep(
     folds: Int[np.ndarray, "splits rows"] | None = None,
     start: Variables | None = None,
     progress: Progress | None = None,
+    offset: Float[np.ndarray, " rows"] | None = None,
 ) -> Trained:
     """Train every one of ``models`` by EM. They share nothing but the table.
 
@@ -57,12 +58,15 @@ def sweep(
         folds: For each split, the fold of each row.
         start: The variables of an earlier sweep, to go on from.
         progress: Called as models finish.
+        offset: What each row adds to the log-odds of every model's θ₁₁.
     """
     count = len(models.theta)
     each = jax.tree.map(lambda value: np.broadcast_to(value, count), models._replace(theta=None))
     models = each._replace(theta=np.asarray(models.theta))
     if models.noise is not None and not schedule.sample:
         raise ValueError("Noise needs a schedule that samples its rows.")
+    if offset is not None and models.learn_theta.any():
+        raise ValueError("θ cannot be learnt beside an offset.")
     if folds is None:
         if np.any(models.fold >= 0):
             raise ValueError("Models that hold out a fold need `folds`.")
@@ -73,7 +77,8 @@ def sweep(
         x = pad(x, _bucket(len(x)))
         orders = np.pad(orders, ((0, 0), (0, len(x) - len(z))))
     batch = sum(schedule.sample or [len(x)])
-    table = Shared(x, orders, None if models.noise is None else noise_bank(batch, x.shape[1:]))
+    bank = None if models.noise is None else noise_bank(batch, x.shape[1:])
+    table = Shared(x, orders, bank, None if offset is None else pad(offset.astype("f4"), len(x)))
     at_once = models_at_once(network, x, batch, count)
     members = _blocks(models, at_once)
     draws = take(Draws(models.seed, models.split, rows), members[:, 0])

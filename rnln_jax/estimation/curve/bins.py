@@ -1,12 +1,11 @@
 """Pool rows of about one score, so that the curve costs the same for any number of them."""
 
-from typing import NamedTuple
-
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import special
 
 from rnln_jax.estimation.test.signal import mid_ranks
+from rnln_jax.results.bins import Bins
 
 PerRow = Float[np.ndarray, " rows"]
 
@@ -17,22 +16,6 @@ _SCORE_WEIGHT = 0.35
 _EVEN_WEIGHT = 0.2
 _TRUSTED_ROWS = 3000
 """No family of curves is exact, so no table counts for more than this many known rows."""
-
-
-class Bins(NamedTuple):
-    """Pooled rows, in rising order of the ranking.
-
-    Attributes:
-        position, offset: The rows' means.
-        place: The log-odds that a known row ranks lower.
-        known, unlabeled: How many such rows there are.
-    """
-
-    position: Float[np.ndarray, " bins"]
-    offset: Float[np.ndarray, " bins"]
-    place: Float[np.ndarray, " bins"]
-    known: Float[np.ndarray, " bins"]
-    unlabeled: Float[np.ndarray, " bins"]
 
 
 def positions(score: PerRow) -> PerRow:
@@ -52,7 +35,12 @@ def _bands(values: PerRow, z: Bool[np.ndarray, " rows"], count: int) -> Int[np.n
     return (share * count).astype(int)[ticks]
 
 
-def pool(position: PerRow, z: Bool[np.ndarray, " rows"], offset: PerRow | None = None) -> Bins:
+def pool(
+    position: PerRow,
+    z: Bool[np.ndarray, " rows"],
+    design_effect: float = 1.0,
+    offset: PerRow | None = None,
+) -> Bins:
     """``offset`` is what each row adds to the log-odds of θ₁₁. Rows are pooled by that too."""
     layers = 1 if offset is None else _OFFSET_BANDS
     band = _bands(position, z, min(BANDS, MOST_BINS // layers))
@@ -65,16 +53,14 @@ def pool(position: PerRow, z: Bool[np.ndarray, " rows"], offset: PerRow | None =
         return 0.0 * filled if values is None else np.bincount(cell, values)[filled] / rows[filled]
 
     place = special.logit(below[filled // layers])
-    return Bins(mean(position), mean(offset), place, known[filled], (rows - known)[filled])
+    weight = np.full(len(filled), 1 / (design_effect + len(z) * z.var() / _TRUSTED_ROWS))
+    return Bins(mean(position), mean(offset), place, known[filled], (rows - known)[filled], weight)
 
 
 def single_rows(at: Float[np.ndarray, " bins"], of_known: Float[np.ndarray, " known"]) -> Bins:
     """Empty bins at exactly these positions, given the positions of the known rows."""
     ranked = np.sort(of_known)
     below = np.searchsorted(ranked, at, "left") + np.searchsorted(ranked, at, "right")
-    return Bins(at, 0 * at, special.logit((below + 1) / (2 * len(ranked) + 2)), 0 * at, 0 * at)
-
-
-def likelihood_power(known: float, rows: float, design_effect: float) -> float:
-    """The power to which a likelihood is raised, for related rows and an inexact formula."""
-    return 1 / (design_effect + known * (1 - known / rows) / _TRUSTED_ROWS)
+    return Bins(
+        at, 0 * at, special.logit((below + 1) / (2 * len(ranked) + 2)), *np.zeros((3, len(at)))
+    )

@@ -47,11 +47,11 @@ class Usual(NamedTuple):
         return jnp.asarray(self.mean + self.spread * score + self.trend * slope_score)
 
 
-LOG_SLOPE = Usual(0.8, 0.9)
+LOG_SLOPE = Usual(0.75, 0.8)
 MIDDLE = Usual(0.3, 1.2)
-LOG_STRETCH = Usual(0.2, 0.2, -0.1)
-LOGIT_TAIL = Usual(-0.9, 0.9, -1.25)
-LOGIT_TAIL_SLOPE = Usual(-0.25, 0.8, 0.25)
+LOG_STRETCH = Usual(0.18, 0.2, -0.08)
+LOGIT_TAIL = Usual(-0.7, 0.85, -1.25)
+LOGIT_TAIL_SLOPE = Usual(-0.45, 0.75, 0.3)
 TAIL_LEAD = Usual(0.6, 0.4)
 
 SHAPE_PARAMETERS = len(Shape._fields)

@@ -18,7 +18,7 @@ import numpy as np
 from jax.scipy.special import logit, ndtr
 from jaxtyping import Array, Float
 
-from rnln_jax.estimation.curve.bins import MOST_BINS, Bins, likelihood_power
+from rnln_jax.estimation.curve.bins import MOST_BINS
 from rnln_jax.estimation.curve.formula import (
     SHAPE_PARAMETERS,
     Points,
@@ -28,13 +28,14 @@ from rnln_jax.estimation.curve.formula import (
     shape_of,
 )
 from rnln_jax.estimation.curve.sampler import sample_posterior
+from rnln_jax.results.bins import Bins
 
-LOG_RATIO = Usual(-0.45, 1.3, 0.15)
-"""Cut off at 0, so that a random sample has a fair chance, and at log ``max_bias``."""
+BIAS_POWER = Usual(-0.25, 0.8, 0.03)
+"""The ratio is ``max_bias`` to this power, cut off at 0 and 1. So no bias has a fair chance."""
 
-KNEE = Usual(-0.5, 0.8, -0.5)
-LOG_SHARPNESS = Usual(-1.4, 1.1, 0.9)
-LOGIT_IMPURITY = Usual(-3.0, 1.2, -1.8)
+KNEE = Usual(-0.4, 0.8, -0.5)
+LOG_SHARPNESS = Usual(-1.6, 1.1, 0.85)
+LOGIT_IMPURITY = Usual(-2.9, 1.2, -1.7)
 GAIN = Usual(1.0, 0.4)
 LEAK = Usual(0.0, 0.3)
 
@@ -81,7 +82,7 @@ def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
         limits.highest * (limits.lowest / limits.highest) ** ndtr(height),
         1 - 1e-6,
     )
-    bottom = top / jnp.clip(jnp.exp(LOG_RATIO.at(ratio, slope)), 1, limits.max_bias)
+    bottom = top / limits.max_bias ** jnp.clip(BIAS_POWER.at(ratio, slope), 0, 1)
     steps = KNEE.at(knee, slope), 0.5 + jnp.exp(LOG_SHARPNESS.at(sharpness, slope))
     drop = logit(top) - logit(bottom)
     purity = 1 - jax.nn.sigmoid(LOGIT_IMPURITY.at(impurity, slope)) / 2
@@ -105,7 +106,7 @@ def _log_likelihood(shape: Shape, labelling: Labelling, bins: Array, count: int)
         one = Bins(*bins[index])
         g, theta11 = _chances(shape, labelling, one)
         rate = g * theta11
-        return total + one.known * jnp.log(rate) + one.unlabeled * jnp.log(1 - rate)
+        return total + one.weight * (one.known * jnp.log(rate) + one.unlabeled * jnp.log(1 - rate))
 
     return jax.lax.fori_loop(0, count, add, jnp.zeros_like(shape.slope))
 
@@ -128,16 +129,13 @@ def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bi
     return Curves(bins, g, theta11, points, limits, float(np.mean(np.asarray(labelling.gain))))
 
 
-def fit_curves(
-    bins: Bins, limits: Limits, design_effect: float, rng: np.random.Generator
-) -> Curves:
+def fit_curves(bins: Bins, limits: Limits, rng: np.random.Generator) -> Curves:
     """Draw curves from their posterior."""
-    power = likelihood_power(bins.known.sum(), (bins.known + bins.unlabeled).sum(), design_effect)
     data, limits = (_padded(bins), len(bins.known)), Limits(*map(float, limits))
 
     def log_likelihood(points: np.ndarray) -> Float[np.ndarray, " curves"]:
         values = np.asarray(_log_likelihood(*_unpack(points, limits), *data), float)
-        return power * np.nan_to_num(values, nan=-1e30, neginf=-1e30)
+        return np.nan_to_num(values, nan=-1e30, neginf=-1e30)
 
     points = sample_posterior(log_likelihood, SHAPE_PARAMETERS + len(Labelling._fields), rng)
     return curves_at(points, limits, bins)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rnln_jax.estimation.curve.bins import Bins
 from rnln_jax.estimation.curve.peak import Design, maximise, start_at
 from rnln_jax.results.answer import hidden_share_of
+from rnln_jax.results.bins import Bins
 
 _THETAS = 200
 _STRIDE = 12

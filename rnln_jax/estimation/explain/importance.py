@@ -26,8 +26,9 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     Each row is scored only by the networks that did not see it. The result has
     ``importance``, its ``spread`` (the standard deviation over shuffles) and
     ``direction``: the correlation between a number's change and the score's, or NaN
-    for text. In a wide table, only the columns that the score's gradient marks as the
-    most important are rescored; the others keep that first-order estimate.
+    for text. Known rows are weighted by 1 / θ₁₁, so those are about being positive, where
+    ``bias_ratio`` is about being known. In a wide table, only the columns that the score's
+    gradient marks as the most important are rescored; the others keep that first-order estimate.
     """
     rng, encoder = np.random.default_rng(0), fit.model.encoder.by_column()
     rows = sample_of_each_label(fit.z, ROWS_PER_LABEL, rng)
@@ -36,7 +37,8 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     x = plain.copy()
     encoder.whiten(x)
     base = ensemble.out_of_fold(x)
-    base_auc = auc(base, z)
+    weights = 1 / fit.theta11[rows]
+    base_auc = auc(base, z, weights)
     # The sample over-represents known rows, so the unlabeled ones supply the new values.
     donors = rng.choice(np.flatnonzero(~z), (_REPEATS, len(rows)))
 
@@ -55,7 +57,7 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
         return versions
 
     def measure(column: int, shifts: Float[np.ndarray, "repeats rows"]) -> list[float]:
-        losses = [base_auc - auc(base + shift, z) for shift in shifts]
+        losses = [base_auc - auc(base + shift, z, weights) for shift in shifts]
         kind, change, direction = encoder.columns[column], changes(column)[..., 0], np.nan
         if getattr(kind, "knots", None) and shifts.std() * change.std():
             direction = np.corrcoef(change.ravel(), shifts.ravel())[0, 1]
@@ -79,4 +81,6 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
         result[batch] = list(map(measure, batch, scores - base))
     numbers = pd.DataFrame(result, columns=["importance", "spread", "direction"])
     numbers.insert(0, "column", table.columns)
+    ratios = dict(zip(fit.model.answer.bias.columns, fit.model.answer.bias.ratios, strict=True))
+    numbers["bias_ratio"] = [ratios.get(name, np.nan) for name in table.columns]
     return numbers.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

@@ -1,6 +1,6 @@
 """Judge a classifier without known negatives.
 
-Known rows are a random sample of the positives, so they give the sensitivity directly.
+Known rows, each weighted by 1 / θ₁₁, stand for the positives, so they give the sensitivity.
 The share of all rows that is called positive is
 ``prior · sensitivity + (1 − prior) · (1 − specificity)``, which then gives the rest.
 """
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from rnln_jax.errors import InputError
-from rnln_jax.results.answer import hidden_share_of
+from rnln_jax.estimation.test.signal import mid_ranks
 
 
 class Evaluation(NamedTuple):
@@ -31,15 +31,30 @@ class Evaluation(NamedTuple):
     roc: pd.DataFrame
 
 
-def auc(score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"]) -> float:
-    """The chance that a known row outscores an unlabeled one, with ties counting half."""
-    unlabeled, known = np.sort(score[~z]), np.sort(score[z])
+def auc(
+    score: Float[np.ndarray, " rows"],
+    z: Bool[np.ndarray, " rows"],
+    weights: Float[np.ndarray, " rows"] | None = None,
+) -> float:
+    """The chance that a known row outscores an unlabeled one, with ties counting half.
+
+    ``weights`` apply to the known rows.
+    """
+    order = np.flatnonzero(z)[np.argsort(score[z])]
+    unlabeled, known = np.sort(score[~z]), score[order]
     below = np.searchsorted(unlabeled, known, "left") + np.searchsorted(unlabeled, known, "right")
-    return float(below.mean() / (2 * len(unlabeled)))
+    return float(
+        np.average(below, weights=None if weights is None else weights[order])
+        / (2 * len(unlabeled))
+    )
 
 
 def evaluate(
-    probability: ArrayLike, known: ArrayLike, prior: float, threshold: float = 0.5
+    probability: ArrayLike,
+    known: ArrayLike,
+    prior: float,
+    threshold: float = 0.5,
+    theta11: ArrayLike = 1.0,
 ) -> Evaluation:
     """Correct the usual measures for the positives among the unlabeled rows.
 
@@ -48,6 +63,7 @@ def evaluate(
         known: 1 for a known row and 0 for an unlabeled one.
         prior: The share of all rows that are positive.
         threshold: Rows above it are called positive.
+        theta11: Each row's chance of being known if it is positive, where that varies.
     """
     score, z = np.asarray(probability, float), np.asarray(known) == 1
     if score.shape != z.shape or not 0 < z.sum() < len(z):
@@ -55,19 +71,19 @@ def evaluate(
     if not 0 < prior < 1:
         raise InputError(f"The prior must lie between 0 and 1, but it is {prior}.")
 
-    every, positives = np.sort(score), np.sort(score[z])
+    every, order = np.sort(score), np.flatnonzero(z)[np.argsort(score[z])]
+    weights = 1 / np.broadcast_to(np.asarray(theta11, float), z.shape)[order]
     steps = every[np.linspace(len(z) - 1, 0, min(len(z), 1000)).astype(int)]
     thresholds = np.concatenate([[threshold], np.unique(steps)[::-1], [-np.inf]])
-    called, sensitivity = (
-        1 - np.searchsorted(part, thresholds, "right") / len(part) for part in (every, positives)
-    )
+    called = 1 - np.searchsorted(every, thresholds, "right") / len(z)
+    missed = np.r_[0, weights.cumsum()][np.searchsorted(score[order], thresholds, "right")]
+    sensitivity = 1 - missed / weights.sum()
     # Sampling noise can ask for more positives or negatives than there are rows called.
     hits = np.clip(prior * sensitivity, called - (1 - prior), called)
     sensitivity, false_rate = hits / prior, (called - hits) / (1 - prior)
 
-    # Against the unlabeled rows, a share of which are positives that tie on average.
-    hidden_share = hidden_share_of(prior, z.mean())
-    area = (auc(score, z) - hidden_share / 2) / (1 - hidden_share)
+    # Against all rows, a share of which are positives that tie on average.
+    area = (np.average(mid_ranks(score)[order], weights=weights) - prior / 2) / (1 - prior)
     roc = {"false_positive_rate": false_rate[1:], "sensitivity": sensitivity[1:]}
     rising = {name: np.clip(optimize.isotonic_regression(v).x, 0, 1) for name, v in roc.items()}
     return Evaluation(

@@ -61,7 +61,7 @@ class Ranker:
         self.done, self.total = 0, (len(self.trials) + self.plan.chosen * self.repeats) * FOLDS
 
     def _train(
-        self, wanted: list[Trial], rows: np.ndarray | slice
+        self, wanted: list[Trial], rows: np.ndarray | slice, offset: np.ndarray | None = None
     ) -> Iterator[tuple[Trial, Ranking]]:
         """Each trial on a new split, with the scores of ``rows``, unless a network diverged."""
         sample, plan, step = self.sample, self.plan, len(self.trials)
@@ -76,6 +76,7 @@ class Ranker:
                 Schedule(plan.rounds, plan.batch),
                 pad(folds, splits),  # so that every sweep runs the same code
                 progress=lambda count, _: self.progress(self.done + count, self.total),
+                offset=offset,
             )
             self.done += len(part) * FOLDS
             for index, trial in enumerate(part):
@@ -97,10 +98,17 @@ class Ranker:
         chosen = sound_first(order, logits[order[0]], z[rows], self.sample.known_share)
         return Selection(rows, {t: logits[t] for t in order}, chosen[: self.plan.chosen])
 
-    def rank(self, selection: Selection) -> Ranking:
-        """Train the chosen trials on new splits, which leave behind the luck of being chosen."""
+    def rank(
+        self, selection: Selection, offset: Float[np.ndarray, " rows"] | None = None
+    ) -> Ranking:
+        """Train the chosen trials on new splits, which leave behind the luck of being chosen.
+
+        With an ``offset`` to each row's log-odds of θ₁₁, the networks leave that bias out of g.
+        """
+        wanted = selection.chosen * self.repeats
+        self.total = self.done + len(wanted) * FOLDS
         score, count, kept = np.zeros(self.sample.rows), 0, []
-        for trial, (logits, one) in self._train(selection.chosen * self.repeats, slice(None)):
+        for trial, (logits, one) in self._train(wanted, slice(None), offset):
             # Each trial counts alike, however widely its logits spread.
             weight = 1 / max(float(selection.logits[trial].std()), 1e-3)
             score, count = score + weight * logits, count + 1

@@ -1,0 +1,204 @@
+"""Find the columns, and the kinds of positive, that sway which positives become known.
+
+A column that tells of the class matters less and less as rows become surely positive. One that
+sways the labelling multiplies the label rate even there. So, for a column's inputs b,
+
+    P(known) = σ(a + β·b) · g(u₀ + λ(u − u₀) + γ·b)
+
+is fitted with and without β. u ranks the rows with the column and u₀ without it. λ and γ let
+the column tell of the class in any way that the networks found, or in a straight line.
+"""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from scipy import special, stats
+from scipy.cluster import vq
+
+from rnln_jax.data.sample import Sample
+from rnln_jax.errors import InputError
+from rnln_jax.estimation.curve.bins import PerRow
+from rnln_jax.estimation.curve.peak import Design, maximise, start_at
+from rnln_jax.estimation.rank.ranking import Ranking
+from rnln_jax.results.answer import Bias
+from rnln_jax.scheduling.chunks import in_threads
+
+Inputs = Float[np.ndarray, "rows inputs"]
+
+CORRECTED_BELOW = 0.1
+"""The p-value under which a bias is corrected. A needless correction costs little."""
+
+_ROWS = 4096
+_TESTED_COLUMNS = 5
+_MOST_FOUND = 3
+_KINDS = (4, 10)
+_KINDS_SHARE = 0.25
+"""The part of the test's error rate that goes to the kinds."""
+
+# Standard deviations beforehand, and the mean of λ
+_INTERCEPT, _BETA, _GAMMA, _LAMBDA, _LAMBDA_MEAN = 1.8, 0.7, 0.25, 0.4, 0.6
+
+
+class _Cause(NamedTuple):
+    """Some columns, and the centres of some kinds of row."""
+
+    columns: tuple[int, ...] = ()
+    centres: Inputs | None = None
+
+
+def named_columns(sample: Sample, names: Sequence[Hashable]) -> tuple[int, ...]:
+    """The positions of the columns that the user gave as ``bias``."""
+    labels, found = sample.columns.tolist(), []
+    for name in names:
+        if labels.count(name) != 1 and not (isinstance(name, int) and 0 <= name < len(labels)):
+            raise InputError(
+                f"X must have one column {name!r} for bias. Its first are {labels[:8]}."
+            )
+        found.append(labels.index(name) if name in labels else range(len(labels))[name])  # type: ignore[call-overload]
+        if not sample.encoder.by_column().columns[found[-1]].width:
+            raise InputError(
+                f"Column {name!r} cannot be a bias column: it is the sequence, or is constant, "
+                "or no category in it repeats."
+            )
+    return tuple(found)
+
+
+class _Search:
+    """Fits the formula to a sample of the rows, in which known ones may be over-represented."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        ranking: Ranking,
+        position: PerRow,
+        design_effect: float,
+        rng: np.random.Generator,
+    ) -> None:
+        known = min(sample.known, max(_ROWS // 2, _ROWS - sample.rows + sample.known))
+        counts = np.array([min(sample.rows - sample.known, _ROWS - known), known])
+        pools = np.flatnonzero(~sample.z), np.flatnonzero(sample.z)
+        rows = np.concatenate([rng.choice(p, n, False) for p, n in zip(pools, counts, strict=True)])
+        self.oversampling = np.diff(np.log(counts / [len(p) for p in pools]))[0]
+        self.encoder, self.ensemble = sample.encoder.by_column(), ranking.ensemble.for_rows(rows)
+        self.x, self.z, self.weight = sample.x[rows], sample.z[rows], 1 / design_effect
+        self.plain = self.x[:, : self.encoder.width].copy()
+        self.encoder.whiten(self.plain, -1)
+        self.plain -= self.plain[self.z].mean(axis=0)
+        self.score, self.position = ranking.score[rows], position[rows]
+        self.axis = np.sort(self.score), np.sort(self.position)
+        self.unaltered = self.ensemble.out_of_fold(self.x)
+
+    def inputs(self, columns: tuple[int, ...]) -> np.ndarray:
+        every = np.arange(self.encoder.width)
+        return np.concatenate([every[:0], *(every[self.encoder.spans[c]] for c in columns)])
+
+    def suspects(self) -> list[int]:
+        """The columns most tied to the label among the top rows."""
+        top = self.position >= np.quantile(self.position[self.z], 0.25)
+        x, z = (v - v.mean(axis=0) for v in (self.plain[top], self.z[top]))
+        tie = np.abs(z @ x) / np.sqrt(np.square(x).sum(axis=0) + 1e-6)
+        spans = {c: span for c, span in enumerate(self.encoder.spans) if span.stop > span.start}
+        return sorted(spans, key=lambda column: -tie[spans[column]].max())
+
+    def kinds(self, count: int, rng: np.random.Generator) -> _Cause:
+        """Cluster the known rows, by k-means."""
+        x = self.x[self.z, : self.encoder.width].astype(float)
+        count = min(count, len(np.unique(x @ rng.random(x.shape[1]))))
+        with warnings.catch_warnings(action="ignore"):  # an empty cluster does no harm
+            return _Cause(centres=vq.kmeans2(x, count, minit="++", rng=rng)[0])
+
+    def _design(self, cause: _Cause) -> Design:
+        """Two problems: without β, and with it."""
+        own, without = self.inputs(cause.columns), self.position
+        b = self.plain[:, own]
+        if cause.columns:
+            change = np.zeros_like(self.x)
+            change[:, own] = b
+            self.encoder.whiten(change)
+            lost = self.unaltered - self.ensemble.out_of_fold(self.x - change)
+            without = np.interp(self.score - lost, *self.axis)
+        if cause.centres is not None:
+            kind = np.eye(len(cause.centres))[_nearest(self.x, cause.centres)]
+            b = np.hstack([b, kind - kind[self.z].mean(axis=0)])
+        gap, both = self.position - without, np.ones((2, 1), "f4")
+        on_log_odds = both[..., None] * np.vstack([0 * gap + _INTERCEPT, _BETA * b.T], dtype="f4")
+        on_log_odds[0, 1:] = 0
+        return Design(
+            both * (without + _LAMBDA_MEAN * gap),
+            both
+            * (
+                0 * gap + special.logit((self.z.sum() + 1) / (len(gap) + 2)) - self.oversampling + 1
+            ),
+            both[..., None] * np.vstack([_LAMBDA * gap, _GAMMA * b.T], dtype="f4"),
+            on_log_odds,
+            self.weight * self.z,
+            self.weight * ~self.z,
+            self.oversampling,
+        )
+
+    def fit(self, cause: _Cause) -> tuple[float, Float[np.ndarray, " inputs"]]:
+        """The p-value of the likelihood ratio, and β."""
+        design = self._design(cause)
+        middle, early = np.quantile(design.position[0, self.z], [0.2, 0.02])
+        values, points = maximise(design, start_at(design, middle), start_at(design, early, 2))
+        if abs(values[1] - values[0]) > 2:  # or the other problem may only have missed this peak
+            values, points = maximise(design, points, points[::-1])
+        beta = _BETA * points[1, 1 - design.on_log_odds.shape[1] :]
+        freedom = max(len(beta) - (cause.centres is not None), 1)
+        return float(stats.chi2.sf(2 * (values[1] - values[0]), freedom)), beta
+
+
+def _nearest(x: Inputs, centres: Inputs) -> np.ndarray:
+    closeness = x[:, : centres.shape[1]] @ centres.T.astype("f4")
+    return (closeness - np.square(centres, dtype="f4").sum(axis=1) / 2).argmax(axis=1)
+
+
+def find_bias(
+    sample: Sample,
+    ranking: Ranking,
+    position: PerRow,
+    design_effect: float,
+    named: tuple[int, ...],
+    look: bool,
+    rng: np.random.Generator,
+) -> tuple[Bias, PerRow | None]:
+    """Test the ``named`` columns and, if told to ``look``, the others and the kinds.
+
+    Returns:
+        What was found, and what it adds to each row's log-odds of θ₁₁, if anything.
+    """
+    if sample.x.ndim > 2 or not any(column.width for column in sample.encoder.by_column().columns):
+        return Bias(), None
+    search = _Search(sample, ranking, position, design_effect, rng)
+    others = [column for column in search.suspects() if column not in named and look]
+    # Each cause, and its Bonferroni factor
+    tests = [(_Cause((c,)), len(others) / (1 - _KINDS_SHARE)) for c in others[:_TESTED_COLUMNS]]
+    tests += [(search.kinds(count, rng), len(_KINDS) / _KINDS_SHARE) for count in _KINDS if look]
+    tests += [(_Cause(named), 1)] * bool(named)
+    with in_threads(lambda index: search.fit(tests[index][0]), range(len(tests))) as results:
+        fits = list(results)
+    p_values = np.array([p * factor for (p, _), (_, factor) in zip(fits, tests, strict=True)])
+    p_value = min(p_values.min() * (1 + bool(named and look)), 1)
+    found = [tests[n][0] for n in np.argsort(p_values) if p_values[n] < CORRECTED_BELOW]
+    columns = [c for cause in found for c in cause.columns if c not in named][:_MOST_FOUND]
+    centres = next((cause.centres for cause in found if cause.centres is not None), None)
+    if not (cause := _Cause((*named, *columns), centres)).columns and centres is None:
+        return Bias(float(p_value)), None
+
+    own, beta = search.inputs(cause.columns), search.fit(cause)[1]
+    on_plain = np.zeros((1, sample.x.shape[1]), "f4")
+    on_plain[0, own] = beta[: len(own)]
+    spans = [search.encoder.spans[column] for column in cause.columns]
+    parts = [search.plain[search.z, span] @ on_plain[0, span] for span in spans]
+    ratios = tuple(float(np.exp(np.ptp(np.quantile(part, [0.025, 0.975])))) for part in parts)
+    search.encoder.whiten(on_plain, -1)  # the matrix is symmetric, so this serves the whitened x
+    offset = (sample.x @ on_plain[0]).astype(float)
+    if centres is not None:
+        offset += beta[len(own) :][_nearest(sample.x, centres)]
+    # Centred so that the θ₁₁ of an offset of 0 is the share of all positives that are known.
+    offset += special.logsumexp(-offset[sample.z], b=1 / sample.known)
+    names = tuple(sample.columns[list(cause.columns)].tolist())
+    return Bias(float(p_value), names, ratios, centres is not None), offset

@@ -1,0 +1,24 @@
+"""The labels along the ranking, pooled."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+
+class Bins(NamedTuple):
+    """Pooled rows, in rising order of the ranking.
+
+    Attributes:
+        position, offset: The rows' means.
+        place: The log-odds that a known row ranks lower.
+        known, unlabeled: How many such rows there are.
+        weight: What one row counts for in the likelihood.
+    """
+
+    position: Float[np.ndarray, " bins"]
+    offset: Float[np.ndarray, " bins"]
+    place: Float[np.ndarray, " bins"]
+    known: Float[np.ndarray, " bins"]
+    unlabeled: Float[np.ndarray, " bins"]
+    weight: Float[np.ndarray, " bins"]
