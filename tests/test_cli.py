@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose
 
 from rnln_jax import RNLNClassifier, cli
 from rnln_jax.report.page import REPORT_FILES
-from rnln_jax.results.answer import ASSUMPTIONS
 from tests.forms import save_form
 
 FIT = "fit table.csv --label=known --id=name"
@@ -56,7 +55,7 @@ def table(easy, tmp_path, monkeypatch):
 def test_fit_writes_what_the_classifier_finds(table, fitted):
     status, words = rnln(FIT)
     assert status == 0
-    assert all(assumption in words for assumption in ASSUMPTIONS)
+    assert all(assumption in words for assumption in fitted.assumptions_)
     assert sorted(contents("table_rnln")) == sorted(n for n in FILES if "motifs" not in n)
 
     summary = json.loads(Path("table_rnln/summary.json").read_text())
@@ -66,7 +65,7 @@ def test_fit_writes_what_the_classifier_finds(table, fitted):
         assert low < summary[name] == getattr(fitted, f"{name}_") < high
 
     predictions = read_tsv("table_rnln/predictions.tsv")
-    assert predictions.columns.tolist() == ["name", "known", "posterior", "rank", "q_value"]
+    assert " ".join(predictions) == "name known posterior rank q_value theta11 enrichment recall"
     assert predictions["name"].tolist() == ["'=SUM(A1)", *table["name"][1:]]
     assert_allclose(predictions["posterior"], fitted.posterior_, rtol=1e-8)
 
@@ -155,6 +154,7 @@ def test_demo_says_that_it_is_simulated_and_comes_near_the_truth():
     summary = json.loads(Path("rnln_demo/summary.json").read_text())
     assert (summary["rows"], summary["known"]) == (6423, 243)
     assert summary["theta11"] == pytest.approx(0.11, abs=0.04)
+    assert "inside the interval" in words
 
 
 def test_nothing_is_overwritten_unasked():
@@ -190,6 +190,10 @@ def test_a_failed_run_leaves_earlier_results_whole(monkeypatch, failure):
         ("fit absent.csv --label=known", "absent.csv"),
         ("fit table.csv --lable=known", "Did you mean: label"),
         (f"{FIT} --theta11=0.01", "theta11 is 0.01"),
+        (f"{FIT} --max_bias=0.5", "max_bias must be"),
+        (f"{FIT} --bias=feature", "no column 'feature'"),
+        (f"{FIT} --bias=name", "another role"),
+        (f"{FIT} --bias=feature_1 --method=paper", "no bias columns"),
         (f"{FIT} --network=huge", "no network 'huge'"),
         (f"{FIT} --thetas=0:1:2", "does not apply"),
         (f"{FIT} --out=table.csv", "is a file"),

@@ -46,10 +46,10 @@ def test_the_sampler_finds_a_known_posterior_with_two_peaks():
 
 
 @pytest.mark.parametrize("max_bias", [1, 5])
-def test_the_posterior_equals_brute_force_over_single_rows(max_bias):
+def test_the_posterior_equals_brute_force(max_bias):
     position, z = ideal(rows=200, separation=2.5)
     bins, limits, rng = pool(position, z), Limits(z.mean(), 1, max_bias), np.random.default_rng(0)
-    drawn = fit_curves(bins, limits, 1, rng)
+    drawn = fit_curves(bins, limits, rng)
     every = curves_at(rng.standard_normal((len(drawn.points), 60_000)), limits, bins)
     rate, rows = every.g * every.theta11, bins.known + bins.unlabeled
     weights = special.softmax(stats.binom.logpmf(bins.known, rows, rate.T).sum(axis=1))
@@ -62,7 +62,7 @@ def test_the_posterior_equals_brute_force_over_single_rows(max_bias):
 def test_the_draws_follow_the_generator_that_is_passed():
     bins = pool(*ideal())
     first, again, other = (
-        fit_curves(bins, Limits(0.12), 1, np.random.default_rng(seed)).g for seed in (0, 0, 1)
+        fit_curves(bins, Limits(0.12), np.random.default_rng(seed)).g for seed in (0, 0, 1)
     )
     assert (first == again).all()
     assert (first != other).any()
@@ -88,7 +88,7 @@ def test_ideal_scores_give_any_prior_and_intervals_that_mostly_hold(prior):
     rng, found = np.random.default_rng(0), []
     for seed in range(8):
         position, z = ideal(prior, seed)
-        found.append(read_estimate(fit_curves(pool(position, z), Limits(z.mean()), 1, rng), rng))
+        found.append(read_estimate(fit_curves(pool(position, z), Limits(z.mean()), rng), rng))
     verdicts, priors, intervals = zip(*found, strict=True)
     assert set(verdicts) == {"estimated"}
     assert np.abs(np.array(priors) - prior).mean() < 0.012
@@ -97,5 +97,5 @@ def test_ideal_scores_give_any_prior_and_intervals_that_mostly_hold(prior):
 
 def test_tied_scores_say_nothing_about_labels_that_are_sorted():
     score, z = np.zeros(1000), np.arange(1000) >= 900
-    curves = fit_curves(pool(positions(score), z), Limits(1), 1, np.random.default_rng(0))
+    curves = fit_curves(pool(positions(score), z), Limits(1), np.random.default_rng(0))
     assert_allclose(calibrate(curves, score, score, z, np.nan).probability, 0.1, atol=0.03)

@@ -100,3 +100,19 @@ def test_an_epoch_of_minibatches_uses_each_row_once(easy):
         for size in (None, 32)
     )
     assert_allclose(parts["input"]["kernel"], 4 * whole["input"]["kernel"], rtol=0.01, atol=1e-6)
+
+
+def test_an_offset_gives_each_row_its_own_theta11():
+    rng = np.random.default_rng(0)
+    x, z, offset = rng.standard_normal((50, 3)), rng.random(50) < 0.3, rng.standard_normal(50)
+    network, optimizer = core.MLP((4,), "tanh"), optax.sgd(1.0)
+    batch = mean_batch(x, z)._replace(offset=jnp.asarray(offset, jnp.float32))
+    state = start(network, optimizer, batch, core.restricted_channel(0.25))
+    after, info = core.em_step(network, optimizer, state, batch, KEY)
+
+    logits = reference.mlp(state.variables["params"], x, "tanh")
+    channels = [[[1, 0], [1 - own, own]] for own in 1 / (1 + 3 * np.exp(-offset))]
+    joint = np.vstack([reference.joint(logits[[n]], z[[n]], channels[n]) for n in range(50)])
+    assert_allclose(info.posterior, joint[:, 1] / joint.sum(axis=1), atol=1e-5)
+    assert_allclose(info.log_likelihood, np.log(joint.sum(axis=1)).mean(), rtol=1e-5)
+    assert_allclose(after.theta, state.theta)

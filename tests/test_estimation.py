@@ -84,6 +84,28 @@ def test_corrected_measures_match_those_against_the_truth():
     assert_allclose(result.roc.iloc[[0, -1], 1:], [[0, 0], [1, 1]], atol=1e-9)
 
 
+def test_corrected_measures_weigh_known_rows_by_their_chance():
+    rng = np.random.default_rng(0)
+    probability = special.expit(rng.normal(-0.7, 2, 100_000))
+    truth, theta11 = rng.random(100_000) < probability, 0.1 + 0.5 * probability**2
+    known = truth & (rng.random(100_000) < theta11)
+    expected = (
+        metrics.recall_score(truth, probability > 0.5),
+        metrics.roc_auc_score(truth, probability),
+    )
+    weighted = evaluate(probability, known, truth.mean(), theta11=theta11)
+    assert_allclose([weighted.sensitivity, weighted.auc], expected, atol=0.012)
+    assert evaluate(probability, known, truth.mean()).sensitivity > expected[0] + 0.1
+
+
+def test_enrichment_and_recall_match_the_truth(fitted, easy):
+    listed = fitted.candidates_[~easy.known].sort_values("rank")
+    truth = easy.truth[listed.index]
+    assert_allclose(listed["recall"], truth.cumsum() / truth.sum(), atol=0.04)
+    richer = truth.cumsum() / listed["rank"].to_numpy(float) / truth.mean()
+    assert_allclose(listed["enrichment"][50:], richer[50:], rtol=0.08)
+
+
 @pytest.mark.parametrize("rescored", [0, 10**6])
 def test_importance_finds_the_columns_and_their_directions(monkeypatch, rescored):
     monkeypatch.setattr(importance, "_RESCORED_CELLS", rescored)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from experiments.labelling import MECHANISMS, label
+
 
 def run(script, *flags):
     command = [sys.executable, "-m", f"experiments.{script}", *flags]
@@ -29,6 +31,14 @@ def test_accuracy_scores_tasks_beside_peers(easy, tmp_path):
     assert (shuffled.prior, shuffled.auc, shuffled.width) == pytest.approx((0.16, 0.5, 0.84))
     assert peer.prior_error == pytest.approx(0.1)
     assert "rival" in printed
+
+
+@pytest.mark.parametrize("mechanism", MECHANISMS)
+def test_each_simulated_labelling_marks_only_positives(easy, mechanism):
+    table, known, cause = label(easy.features, easy.truth, mechanism, 0.3, np.random.default_rng(0))
+    assert not known[~easy.truth].any()
+    assert known[easy.truth].mean() == pytest.approx(0.3, abs=0.06)
+    assert set(cause or ()) <= set(table.columns)
 
 
 def test_simulated():

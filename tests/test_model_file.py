@@ -70,6 +70,8 @@ def test_a_file_of_format_1_still_opens_whole():
     assert model.predict_proba(pd.DataFrame(rows))[:, 1] == pytest.approx(expected, abs=1e-5)
     assert (model.verdict_, model.prior_) == ("estimated", pytest.approx(0.330709, abs=1e-6))
     assert model.profile_.shape == (200, 3)
+    assert (model.max_bias, model.if_random_.prior) == (1, model.prior_)
+    assert "random sample" in model.assumptions_[0]
 
 
 @pytest.mark.parametrize("name", ["format1", "format2"])

@@ -8,7 +8,6 @@ from playwright.sync_api import sync_playwright
 
 from rnln_jax import RNLNClassifier
 from rnln_jax.report.page import Report
-from rnln_jax.results.answer import ASSUMPTIONS
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -65,9 +64,9 @@ def test_the_answer_comes_first_and_every_figure_shows(page, fitted):
     answer = page.inner_text("body > header")
     assert f"About {fitted.hidden_share_ * 1680:,.0f} of the 1,680 unlabeled rows" in answer
     assert "95% interval {:.1%} to {:.1%}".format(*fitted.prior_interval_) in answer
-    assert all(assumption in answer for assumption in ASSUMPTIONS)
+    assert all(assumption in answer for assumption in fitted.assumptions_)
     widths = page.eval_on_selector_all("img", "images => images.map(i => i.naturalWidth)")
-    assert widths == [1080] * 7
+    assert widths == [1080] * 8
 
 
 def test_hostile_names_stay_text(page, report):

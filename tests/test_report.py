@@ -87,7 +87,7 @@ def test_a_long_table_is_sampled(fitted, easy, monkeypatch):
 
 
 def test_an_upper_bound_is_never_called_an_estimate(fitted, easy, tmp_path):
-    bounded = answering(fitted, verdict="upper_bound", prior_interval=(0.16, 0.45))
+    bounded = answering(fitted, verdict="upper_bound", prior_interval=(0.16, 0.45), if_random=None)
     report = Report(bounded, easy.features)
     assert "<h1>At most 580 of the 1,680" in page(report, tmp_path)
     assert report.methods.lower().count("at most") == 1
@@ -100,7 +100,7 @@ def test_no_signal_shows_no_estimate_and_leaves_no_earlier_figure(report, easy, 
     shuffled = np.random.default_rng(0).permutation(easy.known)
     empty = Report(RNLNClassifier(random_state=0).fit(easy.features, shuffled), easy.features)
     html = page(empty, tmp_path)
-    assert drawn(report) - drawn(empty) == {"roc", "pca_after"}
+    assert drawn(report) - drawn(empty) == {"roc", "pca_after", "max_bias"}
     assert {path.stem for path in (tmp_path / "figures").iterdir()} == drawn(empty)
     assert "no ranked list" in html
     assert "nan%" not in html.split("<img")[0] + html.split('id="candidates"')[1]

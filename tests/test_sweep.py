@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rnln_jax import core
-from rnln_jax.core.batches import arrange, draw_rows, whole_batch
+from rnln_jax.core.batches import arrange, draw_rows, every_row
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.scheduling.chunks import map_chunks, take
 from rnln_jax.scheduling.scoring import held_out_logits, mean_logits
@@ -76,9 +76,9 @@ def test_batches_hold_exactly_the_training_rows(seed, fold):
     order, rows = jax.device_put((orders[1], take(rows, 0)))
     training = np.flatnonzero(folds[1] != fold)
 
-    batch = whole_batch(jax.numpy.arange(30), order, rows)
-    assert sorted(batch.x[batch.weights > 0].tolist()) == training.tolist()
-    assert_array_equal(batch.z[batch.weights > 0], z[batch.x[batch.weights > 0]])
+    every, labels, weights = every_row(order, rows)
+    assert sorted(every[weights > 0].tolist()) == training.tolist()
+    assert_array_equal(labels[weights > 0], z[every[weights > 0]])
 
     drawn, labels, weights = draw_rows(order, rows, jax.random.key(seed), 100, 4, 8)
     assert np.unique(drawn).tolist() == training.tolist()

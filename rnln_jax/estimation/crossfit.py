@@ -1,5 +1,7 @@
 """The default method, which ``docs/method.md`` explains: rank, test, and fit the curve."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from rnln_jax.data.sample import Sample
@@ -23,9 +25,11 @@ _NEARLY_ALL = 0.8
 
 def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) -> Result:
     """Answer as if the known rows were a random sample, and then allow for bias."""
-    rng, z = np.random.default_rng(settings.draw_seed()), sample.z
+    # Hosts must draw the same folds, however rounding steers the draws of their curves.
+    for_networks, z = np.random.default_rng(settings.draw_seed()), sample.z
+    rng, for_search = for_networks.spawn(2)
     named = named_columns(sample, settings.bias or ())
-    ranker = Ranker(sample, settings, rng, progress)
+    ranker = Ranker(sample, settings, for_networks, progress)
     rows, logits, _ = selection = ranker.select()
     p_value = signal_p_value(list(logits.values()), z[rows], sample.groups[rows])
     signal, ranking = p_value < SIGNIFICANCE, ranker.rank(selection)
@@ -35,7 +39,9 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
     given = settings.theta11 and float(settings.theta11)
     fixed = given or (None if signal else 1)
     limits, bins = Limits(fixed or sample.known_share, fixed or 1), pool(position, z, dependence)
-    curves, profile = fit_curves(bins, limits, rng), held_out_profile(bins)
+    with ThreadPoolExecutor(1) as other_core:
+        profile = other_core.submit(held_out_profile, bins)
+        curves = fit_curves(bins, limits, rng)
     if given:
         estimate = estimate_given_theta11(sample.rows, sample.known, given, dependence)
         estimate = estimate if signal else estimate._replace(verdict="no_signal")
@@ -46,7 +52,7 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
 
     bias, offset, if_random, look = Bias(), None, None, settings.max_bias > 1
     if signal and fixed != 1 and (named or look):
-        bias, offset = find_bias(sample, ranking, position, dependence, named, look, rng)
+        bias, offset = find_bias(sample, ranking, position, dependence, named, look, for_search)
         if offset is not None:
             ranking = ranker.rank(selection, offset)
             position = positions(ranking.score)
@@ -64,9 +70,16 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
 
     answer = Answer(sample.rows, sample.known, *estimate, p_value, given, if_random, bias)
     calibration, *per_row = calibrate(curves, ranking.score, position, z, answer.prior, offset)
-    parts = sample.schema, sample.encoder, ranking.ensemble, calibration, answer, profile, settings
+    parts = sample.schema, sample.encoder, ranking.ensemble, calibration, answer, profile.result()
     probability, posterior, theta11 = per_row
     counted = None if fixed or bias.cut_off else bins
     return Result(
-        Model(*parts), z, probability, posterior, theta11, sample.index, sample.digest, counted
+        Model(*parts, settings),
+        z,
+        probability,
+        posterior,
+        theta11,
+        sample.index,
+        sample.digest,
+        counted,
     )

@@ -4,21 +4,26 @@ import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Array, Bool, Float
-from numpy.typing import ArrayLike
 
 from rnln_jax.core.channel import log_likelihood_ratio, restricted_channel
 from rnln_jax.results.answer import Answer, Interval
-from rnln_jax.scheduling.chunks import map_chunks
+from rnln_jax.scheduling.chunks import pad
+
+_BLOCK = 1 << 15
 
 
 @jax.jit
-def _ratio(rows: tuple[Array, Array]) -> Array:
-    return log_likelihood_ratio(rows[0], restricted_channel(rows[1]))
+def _ratio(z: Array, theta11: Array) -> Array:
+    return log_likelihood_ratio(z, restricted_channel(theta11))
 
 
-def label_log_odds(z: Bool[np.ndarray, " rows"], theta11: ArrayLike) -> Float[np.ndarray, " rows"]:
+def label_log_odds(
+    z: Bool[np.ndarray, " rows"], theta11: Float[np.ndarray, " rows"]
+) -> Float[np.ndarray, " rows"]:
     """The E-step's addition to each row's log-odds. Added in float64, top rows do not tie."""
-    return map_chunks(_ratio, (z, np.broadcast_to(np.asarray(theta11, "f4"), z.shape)), 1 << 15)
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(z), _BLOCK)]
+    ratios = [_ratio(pad(z[rows], _BLOCK), pad(theta11[rows], _BLOCK)) for rows in blocks]
+    return np.concatenate(ratios)[: len(z)]
 
 
 def candidates(

@@ -61,7 +61,7 @@ def calibrate(
     if curves.limits.lowest == 1:
         of_rows = np.ones(len(z))
     else:
-        shift = 0 if offset is None else curves.gain * offset
+        shift = 0 if offset is None else curves.gain.mean() * offset
         of_rows = special.expit(np.interp(score, scores, special.logit(theta11)) + shift)
     before, ratio = np.interp(score, scores, log_odds), label_log_odds(z, of_rows)
     shift = _agreeing_shift(before + ratio, prior)

@@ -49,7 +49,7 @@ class Usual(NamedTuple):
 
 LOG_SLOPE = Usual(0.75, 0.8)
 MIDDLE = Usual(0.3, 1.2)
-LOG_STRETCH = Usual(0.18, 0.2, -0.08)
+LOG_STRETCH = Usual(0.15, 0.25, -0.08)
 LOGIT_TAIL = Usual(-0.7, 0.85, -1.25)
 LOGIT_TAIL_SLOPE = Usual(-0.45, 0.75, 0.3)
 TAIL_LEAD = Usual(0.6, 0.4)

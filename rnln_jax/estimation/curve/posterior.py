@@ -8,6 +8,7 @@ in `formula`, and for each row
 ``offset`` is the bias that columns show, and may leave a little class information too: g is
 read at u + leak · offset. The last term is bias that the table does not show. It makes the
 least obvious positives up to ``max_bias`` times less likely to be known than the most obvious.
+Where classes overlap, even the best rows are not all positive, so g is multiplied by a ``purity``.
 """
 
 from typing import NamedTuple
@@ -30,12 +31,12 @@ from rnln_jax.estimation.curve.formula import (
 from rnln_jax.estimation.curve.sampler import sample_posterior
 from rnln_jax.results.bins import Bins
 
-BIAS_POWER = Usual(-0.25, 0.8, 0.03)
+BIAS_POWER = Usual(-0.25, 0.9, 0.05)
 """The ratio is ``max_bias`` to this power, cut off at 0 and 1. So no bias has a fair chance."""
 
 KNEE = Usual(-0.4, 0.8, -0.5)
 LOG_SHARPNESS = Usual(-1.6, 1.1, 0.85)
-LOGIT_IMPURITY = Usual(-2.9, 1.2, -1.7)
+LOGIT_IMPURITY = Usual(-2.4, 1.2, -1.8)
 GAIN = Usual(1.0, 0.4)
 LEAK = Usual(0.0, 0.3)
 
@@ -61,20 +62,21 @@ class Labelling(NamedTuple):
 
 
 class Curves(NamedTuple):
-    """Curves drawn from their posterior, as g and θ₁₁ in each bin, and their mean ``gain``."""
+    """Curves drawn from their posterior, as g and θ₁₁ in each bin."""
 
     bins: Bins
     g: Float[np.ndarray, "bins curves"]
     theta11: Float[np.ndarray, "bins curves"]
     points: Float[np.ndarray, "parameters curves"]
     limits: Limits
-    gain: float
+    gain: Float[np.ndarray, " curves"]
+    drop: Float[np.ndarray, " curves"]
 
 
 @jax.jit
 def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
     scores = jnp.asarray(points)
-    slope, (height, ratio, knee, sharpness, gain, leak, impurity) = (
+    slope, (height, power, knee, sharpness, gain, leak, impurity) = (
         scores[0],
         scores[SHAPE_PARAMETERS:],
     )
@@ -82,9 +84,9 @@ def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
         limits.highest * (limits.lowest / limits.highest) ** ndtr(height),
         1 - 1e-6,
     )
-    bottom = top / limits.max_bias ** jnp.clip(BIAS_POWER.at(ratio, slope), 0, 1)
+    ratio = limits.max_bias ** jnp.clip(BIAS_POWER.at(power, slope), 0, 1)
     steps = KNEE.at(knee, slope), 0.5 + jnp.exp(LOG_SHARPNESS.at(sharpness, slope))
-    drop = logit(top) - logit(bottom)
+    drop = jnp.where(ratio > 1, logit(top) - logit(top / ratio), 0)
     purity = 1 - jax.nn.sigmoid(LOGIT_IMPURITY.at(impurity, slope)) / 2
     return shape_of(points), Labelling(
         logit(top), drop, *steps, GAIN.at(gain), LEAK.at(leak), purity
@@ -126,7 +128,9 @@ def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bi
     shape, labelling = _unpack(points, limits)
     chances = _in_each_bin(shape, labelling, _padded(bins))
     g, theta11 = (np.asarray(values, float)[: len(bins.known)] for values in chances)
-    return Curves(bins, g, theta11, points, limits, float(np.mean(np.asarray(labelling.gain))))
+    return Curves(
+        bins, g, theta11, points, limits, np.asarray(labelling.gain), np.asarray(labelling.drop)
+    )
 
 
 def fit_curves(bins: Bins, limits: Limits, rng: np.random.Generator) -> Curves:

@@ -2,14 +2,17 @@
 
 import numpy as np
 from jaxtyping import Float
-from scipy import special, stats
+from scipy import special
 
 from rnln_jax.estimation.curve.posterior import Curves
 from rnln_jax.results.answer import Estimate
 from rnln_jax.results.candidates import label_log_odds
 
-_PLATEAU = 0.75
-"""g levels off if the middle fifth of the positives has this share of the top tenth's g."""
+_PLATEAU = 0.8
+"""g levels off if the middle fifth of the positives has this share of the top tenth's g.
+
+A rate that rises in a straight line from the last rank to the first has 0.73.
+"""
 
 _TOP = 0.02
 """The share of the positives whose label rate sets a ceiling. Fewer would leave it to chance."""
@@ -28,7 +31,7 @@ def read_estimate(curves: Curves, rng: np.random.Generator) -> Estimate:
     """The verdict, the mean of the curves' priors, and their central 95%.
 
     Without a plateau the best rows may be far from certain, so there is no lower limit. They
-    may also be all positive, whatever the curves expect, and the upper limit allows for that.
+    may also be all positive, and curves with no hidden bias are read so for the upper limit.
     """
     known, unlabeled = curves.bins.known.sum(), curves.bins.unlabeled
     ratio = label_log_odds(np.zeros(curves.g.size, bool), curves.theta11.ravel())
@@ -38,7 +41,7 @@ def read_estimate(curves: Curves, rng: np.random.Generator) -> Estimate:
     drawn = rng.normal(hidden, np.sqrt(variance))
     levels_off = np.median(_mean_g(curves, 0.4, 0.6) / _mean_g(curves, 0, 0.1)) >= _PLATEAU
     if not levels_off:
-        drawn = (known + drawn) / _mean_g(curves, 0, _TOP) - known
+        drawn = (known + drawn) / np.where(curves.drop > 0, 1, _mean_g(curves, 0, _TOP)) - known
     low, high = np.quantile(drawn, [0.025, 0.975])
     counts = min(low, hidden.mean()) if levels_off else 0, hidden.mean(), max(high, hidden.mean())
     low, prior, high = (
@@ -49,6 +52,8 @@ def read_estimate(curves: Curves, rng: np.random.Generator) -> Estimate:
 
 def estimate_given_theta11(rows: int, known: int, theta11: float, design_effect: float) -> Estimate:
     """Known share / θ₁₁, with the negative binomial interval for the positives missed."""
+    from scipy import stats  # slow to import, and most fits do without
+
     missed = design_effect * stats.nbinom.ppf([0.025, 0.975], known / design_effect, theta11)
     prior = min(known / rows / theta11, 1)
     low, high = np.minimum((known + missed) / rows, 1).tolist()

@@ -10,7 +10,7 @@ Points = Float[np.ndarray, "parameters points"]
 
 POINTS = 1024
 _MOST_MOVES = 30
-_TRAVEL = 0.5
+_TRAVEL = 0.8
 """A stage ends once the points' accepted steps, squared, add up to this on average."""
 
 _KEPT_SHARE = 0.7

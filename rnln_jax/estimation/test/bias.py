@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy import special, stats
+from scipy import special
 from scipy.cluster import vq
 
 from rnln_jax.data.sample import Sample
@@ -110,7 +110,7 @@ class _Search:
         with warnings.catch_warnings(action="ignore"):  # an empty cluster does no harm
             return _Cause(centres=vq.kmeans2(x, count, minit="++", rng=rng)[0])
 
-    def _design(self, cause: _Cause) -> Design:
+    def design(self, cause: _Cause) -> Design:
         """Two problems: without β, and with it."""
         own, without = self.inputs(cause.columns), self.position
         b = self.plain[:, own]
@@ -139,16 +139,13 @@ class _Search:
             self.oversampling,
         )
 
-    def fit(self, cause: _Cause) -> tuple[float, Float[np.ndarray, " inputs"]]:
-        """The p-value of the likelihood ratio, and β."""
-        design = self._design(cause)
+    def fit(self, design: Design) -> tuple[float, Float[np.ndarray, " inputs"]]:
+        """The log of the likelihood ratio, and β."""
         middle, early = np.quantile(design.position[0, self.z], [0.2, 0.02])
         values, points = maximise(design, start_at(design, middle), start_at(design, early, 2))
         if abs(values[1] - values[0]) > 2:  # or the other problem may only have missed this peak
             values, points = maximise(design, points, points[::-1])
-        beta = _BETA * points[1, 1 - design.on_log_odds.shape[1] :]
-        freedom = max(len(beta) - (cause.centres is not None), 1)
-        return float(stats.chi2.sf(2 * (values[1] - values[0]), freedom)), beta
+        return values[1] - values[0], _BETA * points[1, 1 - design.on_log_odds.shape[1] :]
 
 
 def _nearest(x: Inputs, centres: Inputs) -> np.ndarray:
@@ -178,9 +175,15 @@ def find_bias(
     tests = [(_Cause((c,)), len(others) / (1 - _KINDS_SHARE)) for c in others[:_TESTED_COLUMNS]]
     tests += [(search.kinds(count, rng), len(_KINDS) / _KINDS_SHARE) for count in _KINDS if look]
     tests += [(_Cause(named), 1)] * bool(named)
-    with in_threads(lambda index: search.fit(tests[index][0]), range(len(tests))) as results:
-        fits = list(results)
-    p_values = np.array([p * factor for (p, _), (_, factor) in zip(fits, tests, strict=True)])
+    designs = [search.design(cause) for cause, _ in tests]  # hosts must score in one order
+
+    def corrected_p_value(index: int) -> float:
+        (cause, factor), (gain, beta) = tests[index], search.fit(designs[index])
+        freedom = max(len(beta) - (cause.centres is not None), 1)
+        return factor * special.chdtrc(freedom, max(2 * gain, 0))
+
+    with in_threads(corrected_p_value, range(len(tests))) as results:
+        p_values = np.array(list(results))
     p_value = min(p_values.min() * (1 + bool(named and look)), 1)
     found = [tests[n][0] for n in np.argsort(p_values) if p_values[n] < CORRECTED_BELOW]
     columns = [c for cause in found for c in cause.columns if c not in named][:_MOST_FOUND]
@@ -188,7 +191,7 @@ def find_bias(
     if not (cause := _Cause((*named, *columns), centres)).columns and centres is None:
         return Bias(float(p_value)), None
 
-    own, beta = search.inputs(cause.columns), search.fit(cause)[1]
+    own, beta = search.inputs(cause.columns), search.fit(search.design(cause))[1]
     on_plain = np.zeros((1, sample.x.shape[1]), "f4")
     on_plain[0, own] = beta[: len(own)]
     spans = [search.encoder.spans[column] for column in cause.columns]
