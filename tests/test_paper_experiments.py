@@ -11,13 +11,6 @@ FIGURES = ["figure4", "figure5", "figure6", "figure7", "recovery"]
 TINY = ["--thetas=3", "--planted=0.5", "--overlaps=0", "--seeds=1", "--rounds=50"]
 
 
-@pytest.fixture(autouse=True)
-def shared_compilations(tmp_path_factory, monkeypatch):
-    """Both tables have one shape, so the second process reuses what the first compiled."""
-    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "jax"))
-    monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-
-
 def read(folder):
     return {path.stem: pd.read_csv(path, sep="\t") for path in folder.glob("*.tsv")}
 

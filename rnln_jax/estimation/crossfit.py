@@ -1,26 +1,89 @@
 """The default method, which ``docs/method.md`` explains: rank, test, and fit the curve."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
 from rnln_jax.data.sample import Sample
-from rnln_jax.estimation.curve.bins import pool, positions
+from rnln_jax.estimation.curve.bins import PerRow, pool, positions
 from rnln_jax.estimation.curve.calibration import calibrate
-from rnln_jax.estimation.curve.posterior import Limits, fit_curves
+from rnln_jax.estimation.curve.posterior import Curves, Limits, fit_curves
 from rnln_jax.estimation.curve.profile import held_out_profile
-from rnln_jax.estimation.curve.reading import estimate_given_theta11, read_estimate
-from rnln_jax.estimation.rank.ranking import Ranker
-from rnln_jax.estimation.test.bias import find_bias, named_columns
-from rnln_jax.estimation.test.signal import SIGNIFICANCE, design_effect, signal_p_value
+from rnln_jax.estimation.curve.reading import estimate_given_theta11, looks_cut_off, read_estimate
+from rnln_jax.estimation.rank.ranking import Ranker, Ranking, Selection
+from rnln_jax.estimation.test.bias import Search, can_search, find_causes, measure, named_columns
+from rnln_jax.estimation.test.signal import (
+    SIGNIFICANCE,
+    design_effect,
+    p_value_beyond,
+    signal_p_value,
+)
 from rnln_jax.results.answer import Answer, Bias, Estimate
+from rnln_jax.results.bins import Bins
 from rnln_jax.results.model import Model
 from rnln_jax.results.result import Result
 from rnln_jax.results.settings import Settings
 from rnln_jax.scheduling.chunks import Progress
 
-_NEARLY_ALL = 0.8
-"""A label rate that starts above this and then fades looks like a threshold, not a sample."""
+_CORRECTIONS = 2
+"""A biased ranking hides part of the bias, so it is measured again on the corrected one."""
+
+
+class _Stage(NamedTuple):
+    """A ranking, and what its labels say."""
+
+    ranking: Ranking
+    position: PerRow
+    bins: Bins
+    p_value: float
+    offset: PerRow | None = None
+
+
+def _read(
+    stage: _Stage,
+    sample: Sample,
+    given: float | None,
+    max_bias: float,
+    dependence: float,
+    rng: np.random.Generator,
+) -> tuple[Curves, Estimate]:
+    signal = stage.p_value < SIGNIFICANCE
+    if signal and not given:
+        curves = fit_curves(stage.bins, Limits(sample.known_share, 1, max_bias), rng)
+        return curves, read_estimate(curves, rng)
+    # With no estimate, θ₁₁ = 1 gives the least that any probability can be.
+    curves = fit_curves(stage.bins, Limits(given or 1, given or 1), rng)
+    if not given:
+        return curves, Estimate("no_signal", np.nan, (sample.known_share, 1.0))
+    estimate = estimate_given_theta11(sample.rows, sample.known, given, dependence)
+    return curves, estimate if signal else estimate._replace(verdict="no_signal")
+
+
+def _correct(
+    plain: _Stage,
+    ranker: Ranker,
+    selection: Selection,
+    named: tuple[int, ...],
+    look: bool,
+    dependence: float,
+    rng: np.random.Generator,
+) -> tuple[_Stage, Bias]:
+    """Look for bias and, if there is any, rank again without it."""
+    sample, z = ranker.sample, ranker.sample.z
+    search = Search(sample, plain.ranking, plain.position, dependence, rng)
+    p_value, cause = find_causes(search, named, look, rng)
+    if not cause:
+        return plain, Bias(p_value)
+    for left in reversed(range(_CORRECTIONS)):
+        bias, offset = measure(search, cause)
+        ranking = ranker.rank(selection, offset)
+        position = positions(ranking.score)
+        if left:
+            search = Search(sample, ranking, position, dependence, rng)
+    signal = max(plain.p_value, p_value_beyond(ranking.score, offset, z, sample.groups))
+    stage = _Stage(ranking, position, pool(position, z, dependence, offset), signal, offset)
+    return stage, bias._replace(p_value=p_value)
 
 
 def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) -> Result:
@@ -28,58 +91,34 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
     # Hosts must draw the same folds, however rounding steers the draws of their curves.
     for_networks, z = np.random.default_rng(settings.draw_seed()), sample.z
     rng, for_search = for_networks.spawn(2)
-    named = named_columns(sample, settings.bias or ())
+    named, look = named_columns(sample, settings.bias or ()), settings.max_bias > 1
+    given = settings.theta11 and float(settings.theta11)
+
     ranker = Ranker(sample, settings, for_networks, progress)
     rows, logits, _ = selection = ranker.select()
     p_value = signal_p_value(list(logits.values()), z[rows], sample.groups[rows])
-    signal, ranking = p_value < SIGNIFICANCE, ranker.rank(selection)
+    ranking = ranker.rank(selection)
     position, dependence = positions(ranking.score), design_effect(ranking.score, z, sample.groups)
-
-    # With no estimate, θ₁₁ = 1 gives the least that any probability can be.
-    given = settings.theta11 and float(settings.theta11)
-    fixed = given or (None if signal else 1)
-    limits, bins = Limits(fixed or sample.known_share, fixed or 1), pool(position, z, dependence)
+    stage = _Stage(ranking, position, pool(position, z, dependence), p_value)
     with ThreadPoolExecutor(1) as other_core:
-        profile = other_core.submit(held_out_profile, bins)
-        curves = fit_curves(bins, limits, rng)
-    if given:
-        estimate = estimate_given_theta11(sample.rows, sample.known, given, dependence)
-        estimate = estimate if signal else estimate._replace(verdict="no_signal")
-    elif signal:
-        estimate = read_estimate(curves, rng)
-    else:
-        estimate = Estimate("no_signal", np.nan, (sample.known_share, 1.0))
+        profile = other_core.submit(held_out_profile, stage.bins)
+        curves, estimate = _read(stage, sample, given, 1, dependence, rng)
 
-    bias, offset, if_random, look = Bias(), None, None, settings.max_bias > 1
-    if signal and fixed != 1 and (named or look):
-        bias, offset = find_bias(sample, ranking, position, dependence, named, look, for_search)
-        if offset is not None:
-            ranking = ranker.rank(selection, offset)
-            position = positions(ranking.score)
-            bins = pool(position, z, dependence, offset)
-        # Bias that the table does not show matters through the count, which a given θ₁₁ fixes.
-        curves = fit_curves(bins, limits._replace(max_bias=1 if given else settings.max_bias), rng)
-        if_random, estimate = estimate, estimate if given else read_estimate(curves, rng)
-        fades = (
-            if_random.verdict == "upper_bound"
-            and sample.known_share / if_random.prior > _NEARLY_ALL
-        )
-        if look and fades:
+    bias, if_random = Bias(), None
+    if p_value < SIGNIFICANCE and given != 1 and (named or look):
+        if_random, cut_off = estimate, look and not given and looks_cut_off(curves)
+        if can_search(sample):
+            stage, bias = _correct(stage, ranker, selection, named, look, dependence, for_search)
+        curves, estimate = _read(stage, sample, given, settings.max_bias, dependence, rng)
+        if cut_off and estimate.verdict != "no_signal":
             bias = bias._replace(cut_off=True)
             estimate = Estimate("upper_bound", estimate.prior, (sample.known_share, 1.0))
 
-    answer = Answer(sample.rows, sample.known, *estimate, p_value, given, if_random, bias)
-    calibration, *per_row = calibrate(curves, ranking.score, position, z, answer.prior, offset)
-    parts = sample.schema, sample.encoder, ranking.ensemble, calibration, answer, profile.result()
-    probability, posterior, theta11 = per_row
-    counted = None if fixed or bias.cut_off else bins
+    answer = Answer(sample.rows, sample.known, *estimate, stage.p_value, given, if_random, bias)
+    fitted = calibrate(curves, stage.ranking.score, stage.position, z, answer.prior, stage.offset)
+    scoring = sample.encoder, stage.ranking.ensemble, fitted.calibration
+    model = Model(sample.schema, *scoring, answer, profile.result(), settings)
+    from_curve = curves.limits.lowest < curves.limits.highest and not bias.cut_off
     return Result(
-        Model(*parts, settings),
-        z,
-        probability,
-        posterior,
-        theta11,
-        sample.index,
-        sample.digest,
-        counted,
+        model, z, *fitted[1:], sample.index, sample.digest, stage.bins if from_curve else None
     )

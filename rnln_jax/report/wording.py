@@ -73,7 +73,7 @@ _WORDINGS = {
         rate="It is not clearly higher at the top, so the ranking cannot be trusted.",
         profile="There is no signal, so its highest point is not an estimate.",
         interval="anything from {low} to {high}",
-        no_list="the features do not tell known rows from the rest (p = {p_value:.2g})",
+        no_list="{features} do not tell known rows from the rest (p = {p_value:.2g})",
     ),
     "given": Wording(
         headline="If θ₁₁ is as given, about {count} of the {unlabeled} unlabeled rows are positive",
@@ -113,6 +113,8 @@ def wording(model: Model) -> Wording:
         "unlabeled": f"{unlabeled:,}",
         "theta11": answer.theta11,
         "condition": model.assumptions[0][:-1].lower(),
+        "features": "apart from the bias, " * bool(answer.bias.ratios or answer.bias.kinds)
+        + "the features",
         "p_value": answer.p_value,
         "shares": f"So {percent(answer.hidden_share)} of the unlabeled rows and "
         f"{percent(answer.prior)} of all rows are positive, and {percent(answer.theta11)} of the "

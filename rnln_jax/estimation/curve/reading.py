@@ -17,6 +17,8 @@ A rate that rises in a straight line from the last rank to the first has 0.73.
 _TOP = 0.02
 """The share of the positives whose label rate sets a ceiling. Fewer would leave it to chance."""
 
+_NEARLY_ALL, _FADED, _MANY_FADED = 0.8, 0.8, 0.2
+
 
 def _mean_g(curves: Curves, start: float, stop: float) -> Float[np.ndarray, " curves"]:
     """Over the rows that hold these quantiles of each curve's positives, counted from the top."""
@@ -48,6 +50,16 @@ def read_estimate(curves: Curves, rng: np.random.Generator) -> Estimate:
         (known + np.clip(counts, 0, unlabeled.sum())) / (known + unlabeled.sum())
     ).tolist()
     return Estimate("estimated" if levels_off else "upper_bound", prior, (low, high))
+
+
+def looks_cut_off(curves: Curves) -> bool:
+    """Whether nearly all top rows are known, yet many known rows lie where the rate has faded.
+
+    A sample of the positives can look so, but so do all the positives past some threshold.
+    """
+    rate = (curves.g * curves.theta11).mean(axis=1)
+    faded = np.average(rate < _FADED * rate.max(), weights=curves.bins.known)
+    return bool(rate.max() > _NEARLY_ALL and faded > _MANY_FADED)
 
 
 def estimate_given_theta11(rows: int, known: int, theta11: float, design_effect: float) -> Estimate:

@@ -7,6 +7,9 @@ sways the labelling multiplies the label rate even there. So, for a column's inp
 
 is fitted with and without β. u ranks the rows with the column and u₀ without it. λ and γ let
 the column tell of the class in any way that the networks found, or in a straight line.
+
+One case is settled without λ and γ. If a column's blanks all but rule out being known, yet are
+common among rows that look positive in every other way, they are taken for neglect.
 """
 
 import warnings
@@ -34,6 +37,9 @@ CORRECTED_BELOW = 0.1
 _ROWS = 4096
 _TESTED_COLUMNS = 5
 _MOST_FOUND = 3
+_RULED_OUT, _AT_TOP = 0.1, 0.3
+"""Neglected rows keep less than this part of their share among known rows, and more at the top."""
+
 _KINDS = (4, 10)
 _KINDS_SHARE = 0.25
 """The part of the test's error rate that goes to the kinds."""
@@ -42,11 +48,15 @@ _KINDS_SHARE = 0.25
 _INTERCEPT, _BETA, _GAMMA, _LAMBDA, _LAMBDA_MEAN = 1.8, 0.7, 0.25, 0.4, 0.6
 
 
-class _Cause(NamedTuple):
-    """Some columns, and the centres of some kinds of row."""
+class Cause(NamedTuple):
+    """Some whole columns, some columns' blanks, and the centres of some kinds of row."""
 
     columns: tuple[int, ...] = ()
+    blanks: tuple[int, ...] = ()
     centres: Inputs | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.columns or self.blanks) or self.centres is not None
 
 
 def named_columns(sample: Sample, names: Sequence[Hashable]) -> tuple[int, ...]:
@@ -66,7 +76,7 @@ def named_columns(sample: Sample, names: Sequence[Hashable]) -> tuple[int, ...]:
     return tuple(found)
 
 
-class _Search:
+class Search:
     """Fits the formula to a sample of the rows, in which known ones may be over-represented."""
 
     def __init__(
@@ -87,43 +97,69 @@ class _Search:
         self.plain = self.x[:, : self.encoder.width].copy()
         self.encoder.whiten(self.plain, -1)
         self.plain -= self.plain[self.z].mean(axis=0)
+        self.sample = sample
         self.score, self.position = ranking.score[rows], position[rows]
         self.axis = np.sort(self.score), np.sort(self.position)
         self.unaltered = self.ensemble.out_of_fold(self.x)
 
-    def inputs(self, columns: tuple[int, ...]) -> np.ndarray:
-        every = np.arange(self.encoder.width)
-        return np.concatenate([every[:0], *(every[self.encoder.spans[c]] for c in columns)])
+    def inputs(self, cause: Cause) -> dict[int, np.ndarray]:
+        """Those of each column. The last input of a number with blanks is their flag."""
+        every, spans = np.arange(self.encoder.width), self.encoder.spans
+        flags = {column: every[spans[column]][-1:] for column in cause.blanks}
+        return flags | {column: every[spans[column]] for column in cause.columns}
+
+    def without(self, inputs: np.ndarray) -> PerRow:
+        """The rows' positions if these inputs were all at the known rows' mean."""
+        if not len(inputs):
+            return self.position
+        change = np.zeros_like(self.x)
+        change[:, inputs] = self.plain[:, inputs]
+        self.encoder.whiten(change)
+        lost = self.unaltered - self.ensemble.out_of_fold(self.x - change)
+        return np.interp(self.score - lost, *self.axis)
+
+    def blanks(self) -> list[Cause]:
+        """The column whose blanks are most tied to the label, if they look like neglect."""
+        columns = enumerate(self.encoder.columns)
+        holed = tuple(n for n, column in columns if 0 < getattr(column, "missing_share", 0) < 1)
+        if not holed:
+            return []
+        flags = _joined(self.inputs(Cause(blanks=holed)))
+        best = _ties(self.plain[:, flags], self.z).argmax()
+        flag = self.plain[:, flags[best]]
+        unlike = flag * np.sign(flag[~self.z].mean()) > 1  # a flag's two values are 2 apart
+        if unlike[self.z].mean() >= _RULED_OUT * unlike[~self.z].mean():
+            return []
+        position = self.without(flags)
+        top = ~self.z & (position >= np.quantile(position[self.z], 0.25))
+        also_at_top = top.any() and unlike[top].mean() > _AT_TOP * unlike[~self.z].mean()
+        return [Cause(blanks=(holed[best],))] * bool(also_at_top)
 
     def suspects(self) -> list[int]:
         """The columns most tied to the label among the top rows."""
         top = self.position >= np.quantile(self.position[self.z], 0.25)
-        x, z = (v - v.mean(axis=0) for v in (self.plain[top], self.z[top]))
-        tie = np.abs(z @ x) / np.sqrt(np.square(x).sum(axis=0) + 1e-6)
+        tie = _ties(self.plain[top], self.z[top])
         spans = {c: span for c, span in enumerate(self.encoder.spans) if span.stop > span.start}
         return sorted(spans, key=lambda column: -tie[spans[column]].max())
 
-    def kinds(self, count: int, rng: np.random.Generator) -> _Cause:
+    def kinds(self, count: int, rng: np.random.Generator) -> Cause:
         """Cluster the known rows, by k-means."""
         x = self.x[self.z, : self.encoder.width].astype(float)
         count = min(count, len(np.unique(x @ rng.random(x.shape[1]))))
         with warnings.catch_warnings(action="ignore"):  # an empty cluster does no harm
-            return _Cause(centres=vq.kmeans2(x, count, minit="++", rng=rng)[0])
+            return Cause(centres=vq.kmeans2(x, count, minit="++", rng=rng)[0])
 
-    def design(self, cause: _Cause) -> Design:
+    def design(self, cause: Cause) -> Design:
         """Two problems: without β, and with it."""
-        own, without = self.inputs(cause.columns), self.position
-        b = self.plain[:, own]
-        if cause.columns:
-            change = np.zeros_like(self.x)
-            change[:, own] = b
-            self.encoder.whiten(change)
-            lost = self.unaltered - self.ensemble.out_of_fold(self.x - change)
-            without = np.interp(self.score - lost, *self.axis)
+        own, flags = (_joined(self.inputs(part)) for part in (cause, Cause(blanks=cause.blanks)))
+        b, without = self.plain[:, own], self.without(own)
+        gap = self.without(flags) - without if cause.columns else 0 * without
         if cause.centres is not None:
             kind = np.eye(len(cause.centres))[_nearest(self.x, cause.centres)]
             b = np.hstack([b, kind - kind[self.z].mean(axis=0)])
-        gap, both = self.position - without, np.ones((2, 1), "f4")
+        gamma = np.full(b.shape[1], _GAMMA)
+        gamma[: len(own)][np.isin(own, flags)] = 0
+        both = np.ones((2, 1), "f4")
         on_log_odds = both[..., None] * np.vstack([0 * gap + _INTERCEPT, _BETA * b.T], dtype="f4")
         on_log_odds[0, 1:] = 0
         return Design(
@@ -132,7 +168,7 @@ class _Search:
             * (
                 0 * gap + special.logit((self.z.sum() + 1) / (len(gap) + 2)) - self.oversampling + 1
             ),
-            both[..., None] * np.vstack([_LAMBDA * gap, _GAMMA * b.T], dtype="f4"),
+            both[..., None] * np.vstack([_LAMBDA * gap, gamma[:, None] * b.T], dtype="f4"),
             on_log_odds,
             self.weight * self.z,
             self.weight * ~self.z,
@@ -148,33 +184,40 @@ class _Search:
         return values[1] - values[0], _BETA * points[1, 1 - design.on_log_odds.shape[1] :]
 
 
+def can_search(sample: Sample) -> bool:
+    """Bare sequences and images have no columns to look in."""
+    return sample.x.ndim == 2 and any(column.width for column in sample.encoder.by_column().columns)
+
+
+def _joined(inputs: dict[int, np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.zeros(0, int), *inputs.values()])
+
+
+def _ties(x: Inputs, z: np.ndarray) -> Float[np.ndarray, " inputs"]:
+    """In proportion to each input's correlation with the label, without its sign."""
+    x = x - x.mean(axis=0)
+    return np.abs((z - z.mean()) @ x) / np.sqrt(np.square(x).sum(axis=0) + 1e-6)
+
+
 def _nearest(x: Inputs, centres: Inputs) -> np.ndarray:
     closeness = x[:, : centres.shape[1]] @ centres.T.astype("f4")
     return (closeness - np.square(centres, dtype="f4").sum(axis=1) / 2).argmax(axis=1)
 
 
-def find_bias(
-    sample: Sample,
-    ranking: Ranking,
-    position: PerRow,
-    design_effect: float,
-    named: tuple[int, ...],
-    look: bool,
-    rng: np.random.Generator,
-) -> tuple[Bias, PerRow | None]:
+def find_causes(
+    search: Search, named: tuple[int, ...], look: bool, rng: np.random.Generator
+) -> tuple[float, Cause]:
     """Test the ``named`` columns and, if told to ``look``, the others and the kinds.
 
     Returns:
-        What was found, and what it adds to each row's log-odds of θ₁₁, if anything.
+        The p-value of "the known rows are a random sample", and all that is to be corrected for.
     """
-    if sample.x.ndim > 2 or not any(column.width for column in sample.encoder.by_column().columns):
-        return Bias(), None
-    search = _Search(sample, ranking, position, design_effect, rng)
     others = [column for column in search.suspects() if column not in named and look]
+    single = [Cause((c,)) for c in others[:_TESTED_COLUMNS]] + (search.blanks() if others else [])
     # Each cause, and its Bonferroni factor
-    tests = [(_Cause((c,)), len(others) / (1 - _KINDS_SHARE)) for c in others[:_TESTED_COLUMNS]]
+    tests = [(cause, len(others) / (1 - _KINDS_SHARE)) for cause in single]
     tests += [(search.kinds(count, rng), len(_KINDS) / _KINDS_SHARE) for count in _KINDS if look]
-    tests += [(_Cause(named), 1)] * bool(named)
+    tests += [(Cause(named), 1)] * bool(named)
     designs = [search.design(cause) for cause, _ in tests]  # hosts must score in one order
 
     def corrected_p_value(index: int) -> float:
@@ -184,24 +227,27 @@ def find_bias(
 
     with in_threads(corrected_p_value, range(len(tests))) as results:
         p_values = np.array(list(results))
-    p_value = min(p_values.min() * (1 + bool(named and look)), 1)
     found = [tests[n][0] for n in np.argsort(p_values) if p_values[n] < CORRECTED_BELOW]
     columns = [c for cause in found for c in cause.columns if c not in named][:_MOST_FOUND]
-    centres = next((cause.centres for cause in found if cause.centres is not None), None)
-    if not (cause := _Cause((*named, *columns), centres)).columns and centres is None:
-        return Bias(float(p_value)), None
+    blanks = tuple(c for cause in found for c in cause.blanks)
+    # Clusters also split along a bias column, so they count only if they explain the most.
+    cause = Cause((*named, *columns), blanks, found[0].centres if found else None)
+    return min(float(p_values.min()) * (1 + bool(named and look)), 1.0), cause
 
-    own, beta = search.inputs(cause.columns), search.fit(search.design(cause))[1]
+
+def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
+    """The strength of each column's bias, and what it all adds to each row's log-odds of θ₁₁."""
+    sample, inputs = search.sample, search.inputs(cause)
+    own, beta = _joined(inputs), search.fit(search.design(cause))[1]
     on_plain = np.zeros((1, sample.x.shape[1]), "f4")
     on_plain[0, own] = beta[: len(own)]
-    spans = [search.encoder.spans[column] for column in cause.columns]
-    parts = [search.plain[search.z, span] @ on_plain[0, span] for span in spans]
+    parts = [search.plain[:, each] @ on_plain[0, each] for each in inputs.values()]
     ratios = tuple(float(np.exp(np.ptp(np.quantile(part, [0.025, 0.975])))) for part in parts)
     search.encoder.whiten(on_plain, -1)  # the matrix is symmetric, so this serves the whitened x
     offset = (sample.x @ on_plain[0]).astype(float)
-    if centres is not None:
-        offset += beta[len(own) :][_nearest(sample.x, centres)]
+    if cause.centres is not None:
+        offset += beta[len(own) :][_nearest(sample.x, cause.centres)]
     # Centred so that the θ₁₁ of an offset of 0 is the share of all positives that are known.
     offset += special.logsumexp(-offset[sample.z], b=1 / sample.known)
-    names = tuple(sample.columns[list(cause.columns)].tolist())
-    return Bias(float(p_value), names, ratios, centres is not None), offset
+    names = tuple(sample.columns[list(inputs)].tolist())
+    return Bias(np.nan, names, ratios, cause.centres is not None), offset

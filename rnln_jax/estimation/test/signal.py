@@ -9,6 +9,7 @@ from scipy import special
 from rnln_jax.data.groups import Groups
 
 SIGNIFICANCE = 0.01
+_BANDS = 20
 
 
 def mid_ranks(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
@@ -20,9 +21,7 @@ def mid_ranks(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
     return ranks
 
 
-def _p_value(
-    score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], groups: Groups
-) -> float:
+def _p_value(score: Float[np.ndarray, " rows"], z: np.ndarray, groups: Groups) -> float:
     """A one-sided rank-sum test that allows for groups and for cross-fitting."""
     rank, label = mid_ranks(score) - 0.5, z - z.mean()
     terms = rank * label
@@ -48,13 +47,27 @@ def signal_p_value(
     return min(1.0, 2 * of_all, 2 * len(logits) * of_best)
 
 
+def p_value_beyond(
+    score: Float[np.ndarray, " rows"],
+    offset: Float[np.ndarray, " rows"],
+    z: Bool[np.ndarray, " rows"],
+    groups: Groups,
+) -> float:
+    """The p-value of "no signal but the bias": the same test, within bands of the offset."""
+    band = (mid_ranks(offset) * _BANDS).astype(int)
+    return _p_value(_residual(mid_ranks(score), band), _residual(z, band), groups)
+
+
+def _residual(values: np.ndarray, band: np.ndarray) -> Float[np.ndarray, " rows"]:
+    return values - (np.bincount(band, values) / np.maximum(np.bincount(band), 1))[band]
+
+
 def design_effect(
     score: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], groups: Groups
 ) -> float:
     """How many rows carry the information of one, because labels agree within groups."""
     if groups.max() + 1 == len(groups):
         return 1.0
-    band = (mid_ranks(score) * 20).astype(int)
-    residual = z - (np.bincount(band, z) / np.maximum(np.bincount(band), 1))[band]
+    residual = _residual(z, (mid_ranks(score) * _BANDS).astype(int))
     alone = np.square(residual).sum()
     return max(1.0, np.square(np.bincount(groups, residual)).sum() / alone) if alone else 1.0
