@@ -1,5 +1,4 @@
 import contextlib
-import os
 
 import jax
 import pytest
@@ -15,10 +14,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def scratch_cache(tmp_path_factory):
     """The programs that tests start share compiled code, but not through the user's own cache."""
-    folder = tmp_path_factory.getbasetemp()
-    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(folder / "compiled"))
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
         patch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         yield
 

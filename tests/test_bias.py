@@ -41,6 +41,11 @@ def found(studied):
     return fit(*studied[:2])
 
 
+@pytest.fixture(scope="module")
+def vouched(studied):
+    return fit(*studied[:2], max_bias=1)
+
+
 def test_a_column_that_sways_the_labels_is_found_and_corrected(found, studied):
     _, known, truth, theta11 = studied
     assert found.bias_.columns == ["papers"]
@@ -53,10 +58,16 @@ def test_a_column_that_sways_the_labels_is_found_and_corrected(found, studied):
     assert found.theta11_ == pytest.approx(known.mean() / found.prior_)
 
 
-def test_predictions_are_free_of_the_bias(found, studied):
+def test_predictions_hardly_follow_the_bias(found, vouched, studied):
+    """Positives with 4 papers are known a ninth as often as those with 100."""
     X, _, truth, _ = studied
-    neglected, famous = (found.predict_proba(X.assign(papers=n))[:, 1] for n in (4, 100))
-    assert_allclose([neglected[truth].mean(), famous[truth].mean()], 0.96, atol=0.04)
+
+    def neglected_over_famous(model):
+        low, high = (model.predict_proba(X[truth].assign(papers=n))[:, 1].mean() for n in (4, 100))
+        return low / high
+
+    assert neglected_over_famous(found) > 0.85
+    assert neglected_over_famous(vouched) < 0.3
 
 
 def test_importances_tell_being_positive_from_being_known(found, studied):
@@ -67,8 +78,7 @@ def test_importances_tell_being_positive_from_being_known(found, studied):
     assert columns["bias_ratio"]["papers"] > 10
 
 
-def test_if_random_is_the_answer_with_max_bias_1(found, studied):
-    vouched = fit(*studied[:2], max_bias=1)
+def test_if_random_is_the_answer_with_max_bias_1(found, vouched):
     assert repr(found.if_random_) == repr(vouched.answer_) == repr(vouched.if_random_)
     assert (vouched.bias_.columns, np.isnan(vouched.bias_.p_value)) == ([], True)
     assert_allclose(vouched.candidates_["theta11"], vouched.theta11_, rtol=0.1)

@@ -40,13 +40,10 @@ def auc(
 
     ``weights`` apply to the known rows.
     """
-    order = np.flatnonzero(z)[np.argsort(score[z])]
-    unlabeled, known = np.sort(score[~z]), score[order]
+    unlabeled, known = np.sort(score[~z]), np.sort(score[z])
+    weights = None if weights is None else weights[z][np.argsort(score[z])]
     below = np.searchsorted(unlabeled, known, "left") + np.searchsorted(unlabeled, known, "right")
-    return float(
-        np.average(below, weights=None if weights is None else weights[order])
-        / (2 * len(unlabeled))
-    )
+    return float(np.average(below, weights=weights) / (2 * len(unlabeled)))
 
 
 def evaluate(
