@@ -91,3 +91,13 @@ def test_a_file_of_format_2_still_opens_whole():
     probability = model.predict_proba(pd.DataFrame({"hint": [0, 2, 1, np.nan], "dna": dna}))
     assert probability[:, 1] == pytest.approx([0.196134, 0.312402, 0.722004, 0.176528], abs=1e-5)
     assert (model.verdict_, model.prior_) == ("estimated", pytest.approx(0.341405, abs=1e-6))
+
+
+def test_a_file_of_format_3_still_opens_whole():
+    """The file was fitted on a simulated table. The numbers are what it gave when saved."""
+    model = RNLNClassifier.load(Path(__file__).parent / "models/format3.safetensors")
+    rows = {"feature_1": [0, 2, 4], "feature_2": [0, np.nan, -2], "papers": [1, 5, 30]}
+    probability = model.predict_proba(pd.DataFrame(rows | {"kind": ["a", "new", "c"]}))
+    assert probability[:, 1] == pytest.approx([0.002086, 0.342549, 0.998135], abs=1e-5)
+    assert (model.prior_, model.if_random_.prior) == pytest.approx((0.385428, 0.234721), abs=1e-6)
+    assert model.bias == model.bias_.columns == ["papers"]

@@ -12,7 +12,8 @@ from rnln_jax.estimation.curve.posterior import Curves, Limits, fit_curves
 from rnln_jax.estimation.curve.profile import held_out_profile
 from rnln_jax.estimation.curve.reading import estimate_given_theta11, looks_cut_off, read_estimate
 from rnln_jax.estimation.rank.ranking import Ranker, Ranking, Selection
-from rnln_jax.estimation.test.bias import Search, can_search, find_causes, measure, named_columns
+from rnln_jax.estimation.test.bias import can_search, find_causes, measure, named_columns
+from rnln_jax.estimation.test.search import Search
 from rnln_jax.estimation.test.signal import (
     SIGNIFICANCE,
     design_effect,

@@ -12,7 +12,7 @@ from rnln_jax.results.candidates import label_log_odds
 from rnln_jax.results.model import Calibration
 
 _TIE_BREAK = 0.01
-"""Log-odds added for each unit of u, which keep the ranking where every curve is flat."""
+"""Log-odds that are added in proportion to u, to keep the ranking where every curve is flat."""
 
 _FURTHEST_SHIFT = 40.0
 

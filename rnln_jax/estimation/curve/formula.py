@@ -47,6 +47,7 @@ class Usual(NamedTuple):
         return jnp.asarray(self.mean + self.spread * score + self.trend * slope_score)
 
 
+# Fitted to tasks with known truth, as docs/accuracy.md describes.
 LOG_SLOPE = Usual(0.75, 0.8)
 MIDDLE = Usual(0.3, 1.2)
 LOG_STRETCH = Usual(0.15, 0.25, -0.08)

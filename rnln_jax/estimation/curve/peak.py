@@ -23,7 +23,7 @@ class Design(NamedTuple):
 
     Attributes:
         position, log_odds: u and logit θ₁₁ where every coefficient is 0.
-        on_position, on_log_odds: What one unit of each N(0, 1) coefficient adds to them.
+        on_position, on_log_odds: What each N(0, 1) coefficient adds, at 1, to them.
         known, unlabeled: How many such rows each entry stands for.
         oversampling: The log of how much likelier a known row was to be included.
     """

@@ -18,6 +18,7 @@ _TOP = 0.02
 """The share of the positives whose label rate sets a ceiling. Fewer would leave it to chance."""
 
 _NEARLY_ALL, _FADED, _MANY_FADED = 0.8, 0.8, 0.2
+"""For `looks_cut_off`: a label rate, a share of that rate, and a share of the known rows."""
 
 
 def _mean_g(curves: Curves, start: float, stop: float) -> Float[np.ndarray, " curves"]:

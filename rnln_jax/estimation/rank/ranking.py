@@ -87,7 +87,7 @@ class Ranker:
                     sound += 1
                     yield trial, Ranking(score, one)
         if not sound:
-            raise InputError("Training diverged under every setting. Try another network.")
+            raise InputError("Training diverged in every trial. Try another network.")
 
     def select(self) -> Selection:
         """Train every trial once, and choose by the out-of-fold AUC."""

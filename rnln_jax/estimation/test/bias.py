@@ -1,62 +1,30 @@
-"""Find the columns, and the kinds of positive, that sway which positives become known.
+"""Choose which causes of bias to correct for, and turn them into an offset for each row."""
 
-A column that tells of the class matters less and less as rows become surely positive. One that
-sways the labelling multiplies the label rate even there. So, for a column's inputs b,
-
-    P(known) = σ(a + β·b) · g(u₀ + λ(u − u₀) + γ·b)
-
-is fitted with and without β. u ranks the rows with the column and u₀ without it. λ and γ let
-the column tell of the class in any way that the networks found, or in a straight line.
-
-One case is settled without λ and γ. If a column's blanks all but rule out being known, yet are
-common among rows that look positive in every other way, they are taken for neglect.
-"""
-
-import warnings
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
 from scipy import special
-from scipy.cluster import vq
 
 from rnln_jax.data.sample import Sample
 from rnln_jax.errors import InputError
 from rnln_jax.estimation.curve.bins import PerRow
-from rnln_jax.estimation.curve.peak import Design, maximise, start_at
-from rnln_jax.estimation.rank.ranking import Ranking
+from rnln_jax.estimation.test.search import Cause, Search, joined, nearest
 from rnln_jax.results.answer import Bias
 from rnln_jax.scheduling.chunks import in_threads
-
-Inputs = Float[np.ndarray, "rows inputs"]
 
 CORRECTED_BELOW = 0.1
 """The p-value under which a bias is corrected. A needless correction costs little."""
 
-_ROWS = 4096
 _TESTED_COLUMNS = 5
 _MOST_FOUND = 3
-_RULED_OUT, _AT_TOP = 0.1, 0.3
-"""Neglected rows keep less than this part of their share among known rows, and more at the top."""
-
 _KINDS = (4, 10)
 _KINDS_SHARE = 0.25
 """The part of the test's error rate that goes to the kinds."""
 
-# Standard deviations beforehand, and the mean of λ
-_INTERCEPT, _BETA, _GAMMA, _LAMBDA, _LAMBDA_MEAN = 1.8, 0.7, 0.25, 0.4, 0.6
 
-
-class Cause(NamedTuple):
-    """Some whole columns, some columns' blanks, and the centres of some kinds of row."""
-
-    columns: tuple[int, ...] = ()
-    blanks: tuple[int, ...] = ()
-    centres: Inputs | None = None
-
-    def __bool__(self) -> bool:
-        return bool(self.columns or self.blanks) or self.centres is not None
+def can_search(sample: Sample) -> bool:
+    """Bare sequences and images have no columns to look in."""
+    return sample.x.ndim == 2 and any(column.width for column in sample.encoder.by_column().columns)
 
 
 def named_columns(sample: Sample, names: Sequence[Hashable]) -> tuple[int, ...]:
@@ -67,141 +35,13 @@ def named_columns(sample: Sample, names: Sequence[Hashable]) -> tuple[int, ...]:
             raise InputError(
                 f"X must have one column {name!r} for bias. Its first are {labels[:8]}."
             )
-        found.append(labels.index(name) if name in labels else range(len(labels))[name])  # type: ignore[call-overload]
+        found.append(labels.index(name) if name in labels else int(str(name)))
         if not sample.encoder.by_column().columns[found[-1]].width:
             raise InputError(
                 f"Column {name!r} cannot be a bias column: it is the sequence, or is constant, "
                 "or no category in it repeats."
             )
     return tuple(found)
-
-
-class Search:
-    """Fits the formula to a sample of the rows, in which known ones may be over-represented."""
-
-    def __init__(
-        self,
-        sample: Sample,
-        ranking: Ranking,
-        position: PerRow,
-        design_effect: float,
-        rng: np.random.Generator,
-    ) -> None:
-        known = min(sample.known, max(_ROWS // 2, _ROWS - sample.rows + sample.known))
-        counts = np.array([min(sample.rows - sample.known, _ROWS - known), known])
-        pools = np.flatnonzero(~sample.z), np.flatnonzero(sample.z)
-        rows = np.concatenate([rng.choice(p, n, False) for p, n in zip(pools, counts, strict=True)])
-        self.oversampling = np.diff(np.log(counts / [len(p) for p in pools]))[0]
-        self.encoder, self.ensemble = sample.encoder.by_column(), ranking.ensemble.for_rows(rows)
-        self.x, self.z, self.weight = sample.x[rows], sample.z[rows], 1 / design_effect
-        self.plain = self.x[:, : self.encoder.width].copy()
-        self.encoder.whiten(self.plain, -1)
-        self.plain -= self.plain[self.z].mean(axis=0)
-        self.sample = sample
-        self.score, self.position = ranking.score[rows], position[rows]
-        self.axis = np.sort(self.score), np.sort(self.position)
-        self.unaltered = self.ensemble.out_of_fold(self.x)
-
-    def inputs(self, cause: Cause) -> dict[int, np.ndarray]:
-        """Those of each column. The last input of a number with blanks is their flag."""
-        every, spans = np.arange(self.encoder.width), self.encoder.spans
-        flags = {column: every[spans[column]][-1:] for column in cause.blanks}
-        return flags | {column: every[spans[column]] for column in cause.columns}
-
-    def without(self, inputs: np.ndarray) -> PerRow:
-        """The rows' positions if these inputs were all at the known rows' mean."""
-        if not len(inputs):
-            return self.position
-        change = np.zeros_like(self.x)
-        change[:, inputs] = self.plain[:, inputs]
-        self.encoder.whiten(change)
-        lost = self.unaltered - self.ensemble.out_of_fold(self.x - change)
-        return np.interp(self.score - lost, *self.axis)
-
-    def blanks(self) -> list[Cause]:
-        """The column whose blanks are most tied to the label, if they look like neglect."""
-        columns = enumerate(self.encoder.columns)
-        holed = tuple(n for n, column in columns if 0 < getattr(column, "missing_share", 0) < 1)
-        if not holed:
-            return []
-        flags = _joined(self.inputs(Cause(blanks=holed)))
-        best = _ties(self.plain[:, flags], self.z).argmax()
-        flag = self.plain[:, flags[best]]
-        unlike = flag * np.sign(flag[~self.z].mean()) > 1  # a flag's two values are 2 apart
-        if unlike[self.z].mean() >= _RULED_OUT * unlike[~self.z].mean():
-            return []
-        position = self.without(flags)
-        top = ~self.z & (position >= np.quantile(position[self.z], 0.25))
-        also_at_top = top.any() and unlike[top].mean() > _AT_TOP * unlike[~self.z].mean()
-        return [Cause(blanks=(holed[best],))] * bool(also_at_top)
-
-    def suspects(self) -> list[int]:
-        """The columns most tied to the label among the top rows."""
-        top = self.position >= np.quantile(self.position[self.z], 0.25)
-        tie = _ties(self.plain[top], self.z[top])
-        spans = {c: span for c, span in enumerate(self.encoder.spans) if span.stop > span.start}
-        return sorted(spans, key=lambda column: -tie[spans[column]].max())
-
-    def kinds(self, count: int, rng: np.random.Generator) -> Cause:
-        """Cluster the known rows, by k-means."""
-        x = self.x[self.z, : self.encoder.width].astype(float)
-        count = min(count, len(np.unique(x @ rng.random(x.shape[1]))))
-        with warnings.catch_warnings(action="ignore"):  # an empty cluster does no harm
-            return Cause(centres=vq.kmeans2(x, count, minit="++", rng=rng)[0])
-
-    def design(self, cause: Cause) -> Design:
-        """Two problems: without β, and with it."""
-        own, flags = (_joined(self.inputs(part)) for part in (cause, Cause(blanks=cause.blanks)))
-        b, without = self.plain[:, own], self.without(own)
-        gap = self.without(flags) - without if cause.columns else 0 * without
-        if cause.centres is not None:
-            kind = np.eye(len(cause.centres))[_nearest(self.x, cause.centres)]
-            b = np.hstack([b, kind - kind[self.z].mean(axis=0)])
-        gamma = np.full(b.shape[1], _GAMMA)
-        gamma[: len(own)][np.isin(own, flags)] = 0
-        both = np.ones((2, 1), "f4")
-        on_log_odds = both[..., None] * np.vstack([0 * gap + _INTERCEPT, _BETA * b.T], dtype="f4")
-        on_log_odds[0, 1:] = 0
-        return Design(
-            both * (without + _LAMBDA_MEAN * gap),
-            both
-            * (
-                0 * gap + special.logit((self.z.sum() + 1) / (len(gap) + 2)) - self.oversampling + 1
-            ),
-            both[..., None] * np.vstack([_LAMBDA * gap, gamma[:, None] * b.T], dtype="f4"),
-            on_log_odds,
-            self.weight * self.z,
-            self.weight * ~self.z,
-            self.oversampling,
-        )
-
-    def fit(self, design: Design) -> tuple[float, Float[np.ndarray, " inputs"]]:
-        """The log of the likelihood ratio, and β."""
-        middle, early = np.quantile(design.position[0, self.z], [0.2, 0.02])
-        values, points = maximise(design, start_at(design, middle), start_at(design, early, 2))
-        if abs(values[1] - values[0]) > 2:  # or the other problem may only have missed this peak
-            values, points = maximise(design, points, points[::-1])
-        return values[1] - values[0], _BETA * points[1, 1 - design.on_log_odds.shape[1] :]
-
-
-def can_search(sample: Sample) -> bool:
-    """Bare sequences and images have no columns to look in."""
-    return sample.x.ndim == 2 and any(column.width for column in sample.encoder.by_column().columns)
-
-
-def _joined(inputs: dict[int, np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.zeros(0, int), *inputs.values()])
-
-
-def _ties(x: Inputs, z: np.ndarray) -> Float[np.ndarray, " inputs"]:
-    """In proportion to each input's correlation with the label, without its sign."""
-    x = x - x.mean(axis=0)
-    return np.abs((z - z.mean()) @ x) / np.sqrt(np.square(x).sum(axis=0) + 1e-6)
-
-
-def _nearest(x: Inputs, centres: Inputs) -> np.ndarray:
-    closeness = x[:, : centres.shape[1]] @ centres.T.astype("f4")
-    return (closeness - np.square(centres, dtype="f4").sum(axis=1) / 2).argmax(axis=1)
 
 
 def find_causes(
@@ -238,7 +78,7 @@ def find_causes(
 def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
     """The strength of each column's bias, and what it all adds to each row's log-odds of θ₁₁."""
     sample, inputs = search.sample, search.inputs(cause)
-    own, beta = _joined(inputs), search.fit(search.design(cause))[1]
+    own, beta = joined(inputs), search.fit(search.design(cause))[1]
     on_plain = np.zeros((1, sample.x.shape[1]), "f4")
     on_plain[0, own] = beta[: len(own)]
     parts = [search.plain[:, each] @ on_plain[0, each] for each in inputs.values()]
@@ -246,7 +86,7 @@ def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
     search.encoder.whiten(on_plain, -1)  # the matrix is symmetric, so this serves the whitened x
     offset = (sample.x @ on_plain[0]).astype(float)
     if cause.centres is not None:
-        offset += beta[len(own) :][_nearest(sample.x, cause.centres)]
+        offset += beta[len(own) :][nearest(sample.x, cause.centres)]
     # Centred so that the θ₁₁ of an offset of 0 is the share of all positives that are known.
     offset += special.logsumexp(-offset[sample.z], b=1 / sample.known)
     names = tuple(sample.columns[list(inputs)].tolist())
