@@ -91,7 +91,7 @@ def test_an_upper_bound_is_never_called_an_estimate(fitted, easy, tmp_path):
     report = Report(bounded, easy.features)
     assert "<h1>At most 580 of the 1,680" in page(report, tmp_path)
     assert report.methods.lower().count("at most") == 1
-    assert "Best case" in legend(report.panels["likelihood_hidden_share"])
+    assert "Best guess" in legend(report.panels["likelihood_hidden_share"])
     assert all("best case" in report.panels[name].caption for name in ("roc", "pca_after"))
 
 

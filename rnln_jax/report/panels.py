@@ -13,6 +13,7 @@ import pandas as pd
 from jaxtyping import Bool
 from matplotlib.figure import Figure
 
+from rnln_jax.files.labels import some
 from rnln_jax.report import logos, plots
 from rnln_jax.report.figures import can_draw, new_figure, text_width, use_log_x
 from rnln_jax.report.numbers import Numbers
@@ -145,7 +146,8 @@ def _importance(fit: Numbers) -> Panel:
         "lowers the score. Columns that repeat each other look less important than they are."
     )
     if fit.answer.bias.columns:
-        caption += " Bars are about being positive, and * marks a column that predicts being known."
+        named = some([str(name)[:32] for name in fit.answer.bias.columns])
+        caption += f" Bars are about being positive. What predicts being known is starred: {named}."
     if len(top) < len(fit.importances):
         caption += f" These are the top {len(top)} of {len(fit.importances):,}."
     if fit.words.no_list:

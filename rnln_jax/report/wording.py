@@ -53,7 +53,7 @@ _WORDINGS = {
         caveat="The chances are the best case: they hold if most of the best rows are positive.",
         rate="It is still climbing at the top, so θ₁₁ may be anything from the top rate to 1.",
         profile="With no plateau, any fall toward θ₁₁ = 1 comes from the shapes that are allowed.",
-        mark="Best case",
+        mark="Best guess",
     ),
     "cut_off": Wording(
         headline="The data give no ceiling on how many of the unlabeled rows are positive",
@@ -133,7 +133,8 @@ def on_bias(model: Model) -> str:
         return ""
     bias, plain = model.answer.bias, wording(replace(model, answer=model.if_random))
     causes = [
-        f"{shorten(name, 60)!r} (odds up to {ratio:.1f} times as high)"
+        ("whether {!r} is blank" if name in bias.blanks else "{!r}").format(shorten(name, 60))
+        + f" (by a factor of about {ratio:.{int(ratio < 10)}f} in the odds)"
         for name, ratio in zip(bias.columns, bias.ratios, strict=True)
     ] + ["which kind of positive it is"] * bias.kinds
     found = "No column shows a clear bias in which positives are known"
@@ -141,6 +142,6 @@ def on_bias(model: Model) -> str:
         found = (
             f"The answer lets a positive's chance of being known depend on {' and '.join(causes)}"
         )
-    test = f" (test of a random sample: {p_text(bias.p_value)})" * (bias.p_value >= 0)
+    test = f" The test of a random sample gives {p_text(bias.p_value)}." * (bias.p_value >= 0)
     headline = plain.headline[0].lower() + plain.headline[1:]
-    return f"{found}{test}. If the known rows are a random sample, {headline}."
+    return f"{found}.{test} If the known rows are a random sample, {headline}."

@@ -31,6 +31,7 @@ class Bias(NamedTuple):
         columns: Those that were named or found, and corrected for.
         ratios: For each, the odds of being known at its most favoured values over its least.
         kinds: Whether a bias among kinds of positive was found, and corrected for.
+        blanks: Those of the columns in which it is the blanks that matter.
         cut_off: Whether the known rows look like all the positives past some threshold. Those
             below it are then never known, so no ratio limits the bias and there is no ceiling.
     """
@@ -39,6 +40,7 @@ class Bias(NamedTuple):
     columns: tuple[Hashable, ...] = ()
     ratios: tuple[float, ...] = ()
     kinds: bool = False
+    blanks: tuple[Hashable, ...] = ()
     cut_off: bool = False
 
     def summary(self) -> dict[str, Any]:

@@ -53,14 +53,14 @@ class Model:
     @property
     def assumptions(self) -> tuple[str, str]:
         bias, most = self.answer.bias, self.settings.max_bias
-        lead = "Apart from the bias that was corrected, " * bool(bias.columns or bias.kinds)
+        apart = ", apart from the bias that was corrected" * bool(bias.columns or bias.kinds)
         if most == 1 or self.settings.method == "paper" or self.answer.fixed_theta11:
-            sample = "the known rows are a random sample of the positives."
+            sample = "The known rows are a random sample of the positives"
         else:
             sample = (
-                f"no kind of positive is more than {most:g} times as likely to be known as another."
+                f"No kind of positive is more than {most:g} times as likely to be known as another"
             )
-        return (lead + sample).capitalize(), "Some kinds of row are always positive."
+        return f"{sample}{apart}.", "Some kinds of row are always positive."
 
     def table(self, X: Any) -> pd.DataFrame:
         """``X`` as a DataFrame, unless it has other axes than the rows of the fit."""

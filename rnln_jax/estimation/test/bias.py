@@ -90,4 +90,5 @@ def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
     # Centred so that the θ₁₁ of an offset of 0 is the share of all positives that are known.
     offset += special.logsumexp(-offset[sample.z], b=1 / sample.known)
     names = tuple(sample.columns[list(inputs)].tolist())
-    return Bias(np.nan, names, ratios, cause.centres is not None), offset
+    blanks = tuple(sample.columns[[c for c in cause.blanks if c not in cause.columns]].tolist())
+    return Bias(np.nan, names, ratios, cause.centres is not None, blanks), offset
