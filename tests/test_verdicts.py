@@ -58,6 +58,17 @@ def test_two_binary_columns_recover_their_prior(rng):
     assert model.prior_ == pytest.approx(truth.mean(), abs=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_are_only_sometimes_positive_look_like_bias_so_the_interval_holds_both(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((4000, 2)) < 0.5
+    truth = rng.random(4000) < np.array([0, 0.2, 1])[x.sum(axis=1)]
+    model = fit(x, reveal(truth, 0.4, rng))
+    assert model.verdict_ != "no_signal"
+    assert model.if_random_.prior == pytest.approx(truth.mean(), abs=0.03)
+    assert model.prior_interval_[0] < truth.mean() + 0.02
+
+
 def test_many_small_categories_are_not_mistaken_for_copies(rng):
     kind = rng.integers(80, size=2000)
     truth = kind % 3 == 0

@@ -83,6 +83,8 @@ def _correct(
         if left:
             search = Search(sample, ranking, position, dependence, rng)
     signal = max(plain.p_value, p_value_beyond(ranking.score, offset, z, sample.groups))
+    if signal >= SIGNIFICANCE and not named:  # what looked like bias is all that tells the class
+        return plain, Bias(p_value)
     stage = _Stage(ranking, position, pool(position, z, dependence, offset), signal, offset)
     return stage, bias._replace(p_value=p_value)
 
@@ -111,6 +113,10 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
         if can_search(sample):
             stage, bias = _correct(stage, ranker, selection, named, look, dependence, for_search)
         curves, estimate = _read(stage, sample, given, settings.max_bias, dependence, rng)
+        if if_random.verdict == "estimated" and not named:
+            # A step in the label rate may be bias, or rows that are only sometimes positive.
+            (low, high), other = estimate.prior_interval, if_random.prior_interval[0]
+            estimate = estimate._replace(prior_interval=(min(low, other), high))
         if cut_off and estimate.verdict != "no_signal":
             bias = bias._replace(cut_off=True)
             estimate = Estimate("upper_bound", estimate.prior, (sample.known_share, 1.0))
