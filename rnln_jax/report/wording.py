@@ -142,6 +142,8 @@ def on_bias(model: Model) -> str:
         found = (
             f"The answer lets a positive's chance of being known depend on {' and '.join(causes)}"
         )
+    elif math.isnan(bias.p_value):
+        found = "There are no columns in which to look for bias"
     test = f" The test of a random sample gives {p_text(bias.p_value)}." * (bias.p_value >= 0)
     headline = plain.headline[0].lower() + plain.headline[1:]
     return f"{found}.{test} If the known rows are a random sample, {headline}."
