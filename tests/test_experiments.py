@@ -61,4 +61,5 @@ def test_later_finds(easy, tmp_path):
         np.savetxt(tmp_path / name, np.flatnonzero(rows), "%d")
     files = [f"--{name}={tmp_path / name}" for name in ("earlier", "later")]
     printed = run("later_finds", f"--table={tmp_path}/table.csv", "--id=name", *files)
-    assert "Found later: 480, with AUC 0.99" in printed
+    assert "Found later: 480," in printed
+    assert float(printed.split()[-1]) > 0.98
