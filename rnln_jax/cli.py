@@ -5,6 +5,7 @@ Usage:
   rnln fit TABLE LABELS       the estimate, the ranked candidates and a model
   rnln sweep TABLE LABELS     the paper's in-sample likelihood curve (Figures 6 and 7)
   rnln predict MODEL TABLE    score rows with a saved model
+  rnln patterns FOLDER        introns' presence in genomes; needs --orthogroups and --reference
   rnln features PATTERNS      the paper's 13 features of introns; needs --tree and --clades
 
 LABELS is --label=COLUMN [--positive=VALUE], or --positives=FILE with --id=COLUMN.
@@ -55,7 +56,11 @@ flags.DEFINE_string(
 )
 flags.DEFINE_bool("importance", False, "Also write importance.tsv: which columns matter.")
 flags.DEFINE_string("thetas", "0.01:0.99:99", "The sweep's START:STOP:COUNT, with STOP included.")
-flags.DEFINE_string("tree", None, "A Newick file with the dated tree of the species.")
+flags.DEFINE_string("orthogroups", None, "OrthoFinder's table of gene families.")
+flags.DEFINE_string("reference", None, "The species whose introns are the rows.")
+flags.DEFINE_string("alignments", None, "A folder of your own alignments, as ORTHOGROUP.faa.")
+flags.DEFINE_string("elements", None, "A BED or GFF3 file. Introns that hold one are functional.")
+flags.DEFINE_string("tree", None, "A Newick file with the tree of the species, dated if possible.")
 flags.DEFINE_string("clades", None, "A table of species and clade.")
 flags.DEFINE_string("positions", None, "A table of each site's id, position and cds_length.")
 flags.DEFINE_string(
@@ -75,6 +80,7 @@ _COMMANDS = {
     "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group", "bias")),
     "sweep": (("TABLE",), (*_COLUMN_FLAGS, "group", "network", "thetas")),
     "predict": (("MODEL", "TABLE"), ("id", "sequence")),
+    "patterns": (("FOLDER",), ("orthogroups", "reference", "alignments", "elements")),
     "features": (("PATTERNS",), ("tree", "clades", "positions")),
 }
 """Each command's arguments, and its flags besides those that all commands take."""
