@@ -10,15 +10,10 @@ from rnln_jax.errors import InputError
 from rnln_jax.files.cells import NO_NUMBER, plain_spelling
 from rnln_jax.files.fasta import record_id
 from rnln_jax.files.tables import read_text
+from rnln_jax.messages import some
 
 _KNOWN = ("1", "yes", "true")
 _UNLABELED = ("0", "-1", "no", "false", *NO_NUMBER)
-
-
-def some(words: pd.Series | pd.Index | list[str], most: int = 5) -> str:
-    """The first few words, for a message."""
-    listed = list(words[: most + 1])
-    return ", ".join(map(repr, listed[:most])) + (", ..." if len(listed) > most else "")
 
 
 def _spelling(cells: pd.Series) -> pd.Series:
