@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from rnln_jax.classifier import RNLNClassifier
     from rnln_jax.estimation.explain.metrics import evaluate
     from rnln_jax.introns.features import intron_features
+    from rnln_jax.introns.genomes.presence import intron_patterns
     from rnln_jax.introns.simulator import simulate_introns
     from rnln_jax.likelihood import profile_likelihood
 
@@ -15,6 +16,7 @@ __all__ = [
     "RNLNClassifier",
     "evaluate",
     "intron_features",
+    "intron_patterns",
     "profile_likelihood",
     "simulate_introns",
 ]
@@ -23,6 +25,7 @@ _HOMES = {
     "RNLNClassifier": "classifier",
     "evaluate": "estimation.explain.metrics",
     "intron_features": "introns.features",
+    "intron_patterns": "introns.genomes.presence",
     "profile_likelihood": "likelihood",
     "simulate_introns": "introns.simulator",
 }

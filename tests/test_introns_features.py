@@ -1,6 +1,7 @@
 """``rnln features`` and `intron_features`, on files as people save them."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from rnln_jax.introns.features import NAMES
 from tests.test_cli import rnln
 
 TREE = "(((Homo_sapiens:320,Gallus:320):110,Danio:430):1170,(Yeast:600,Mould:600):1000,Rice:1600);"
+DATES = TREE.replace("):", ") [&95%HPD={1, 2}]: ")
 CLADES = "species,clade\nHomo_sapiens,mammal\nGallus,bird\nDanio,fish\nYeast,fungus\nMould,fungus\nRice,plant\n"  # noqa: E501
 PATTERNS = """intron,Homo_sapiens,Gallus,Danio,Yeast,Mould,Rice,functional
 007,1,1,1,0,0,0,1
@@ -48,7 +50,7 @@ def features(**changed):
 
 def test_the_features_of_a_worked_example():
     _, words, table = features()
-    assert table.columns.tolist() == ["intron", "functional", *NAMES]
+    assert table.columns.tolist() == ["intron", "functional", *NAMES, "in_mammal"]
     expected = {
         "intron": ["007", "008", "1e3", "b c", "none"],
         "functional": [1, 0, 0, 1, 0],
@@ -57,6 +59,7 @@ def test_the_features_of_a_worked_example():
         "in_birds": [1, 0, 0, 0, 0],
         "in_fungi": [0, 0, 1, 1, 0],
         "in_plants": [0, 0, 1, 0, 0],
+        "in_mammal": [1, 1, 1, 0, 0],
         "sankoff_g3l1": [2, 3, 2, 1, 0],
         "sankoff_g1l3": [1, 1, 3, 1, 0],
         "lca_age": [430, 0, 1600, 600, 0],
@@ -68,9 +71,9 @@ def test_the_features_of_a_worked_example():
     assert (table["loglike"] < 0).tolist() == [True, True, True, True, False]
     for note in "labels: 'functional'", "all 0: 'in_amphibians', 'in_protist'", "2 of 5":
         assert note in words
-    assert "no flag: 'mammal'." in words
+    assert "does not have: 'in_mammal'." in words
     data = read_dataset(Path("patterns_features.tsv"), Roles("functional", id="intron"))
-    assert data.features.columns.tolist() == [*NAMES]
+    assert data.features.columns.tolist() == [*NAMES, "in_mammal"]
 
 
 def test_python_gives_the_same_and_keeps_the_index():
@@ -89,6 +92,40 @@ def test_malins_format_gives_numbered_sites():
     table = features(patterns=f"# by Malin\n{MALIN}\n", positions=numbered.replace("1e3", "3"))[2]
     assert table.pop("site").tolist() == [1, 2, 3, 4, 5]
     assert_frame_equal(table, expected)
+
+
+def test_malins_map_lines_give_the_gene():
+    genes = ["K1", "K1", "K 2", "K3", "K3"]
+    lines = "".join(f"#MAP\t{site}\t{genes[site]}\t{3 * site}\n" for site in (1, 0, 2, 3, 4))
+    phased = MALIN.replace("11100", "32100")
+    table = features(patterns=f"#MAP\tsite\tgene\tplace\n{lines}{phased}", positions=None)[2]
+    assert table.pop("gene").tolist() == genes
+    assert_frame_equal(table, features(patterns=MALIN, positions=None)[2])
+
+
+@pytest.mark.parametrize(
+    ("tree", "reason"),
+    [
+        (re.sub(r":\d+", "", TREE), "has no length"),
+        (TREE.replace(":1000", ":-4"), "'Yeast' and 'Mould' has length -4"),
+        (TREE.replace("Rice:1600", "Rice:900"), "'Rice' is 900 from the root"),
+    ],
+)
+def test_an_undated_tree_leaves_out_only_the_age(tree, reason):
+    _, words, table = features(tree=tree)
+    assert reason in words
+    assert "lca_age is left out" in words
+    assert (table.pop("loglike")[:4] < 0).all()
+    assert_frame_equal(table, features()[2].drop(columns=["loglike", "lca_age"]))
+
+
+def test_flags_follow_the_users_clades():
+    own = re.sub("mammal|bird|fish", "Jawed vertebrates", CLADES)
+    table = features(clades=re.sub("fungus|plant", "walled", own))[2]
+    assert table.filter(like="in_").to_dict("list") == {
+        "in_jawed_vertebrates": [1, 1, 1, 0, 0],
+        "in_walled": [0, 0, 1, 1, 0],
+    }
 
 
 def test_without_positions_two_features_are_left_out():
@@ -112,6 +149,11 @@ def test_without_positions_two_features_are_left_out():
         {"tree": "[&R] " + TREE.replace("Homo_sapiens", "'Homo sapiens'[a note]")},
         {"tree": TREE.replace("):110", ")95:110").replace("):1000", ")95:1000\n")[:-1] + ":7"},
         {"tree": f"#NEXUS\nbegin trees; translate r Rice; tree t={TREE.replace('Rice', 'r')} end;"},
+        {"tree": f" 6  1\n\nDated (in Myr) by a clock\n{TREE}\n\n//end of file\n"},
+        {"tree": f"Species tree = {TREE[:-1]}"},
+        {"tree": f"[a clock]\n#NEXUS\nBEGIN TREES;\n\tUTREE 1 = {DATES}\nEND;\n"},
+        {"tree": f"#nexus\nbegin trees;\nutree * t = [&R] {DATES[:-1]}\nend"},
+        {"tree": f"#NEXUS\nbegin trees;\ntree t = {DATES[:-1]}\n"},
         {"clades": CLADES.replace("fungus", "Fungi").replace("species", "Species") + "Frog,x\n"},
         {
             "positions": POSITIONS.replace("intron", "Intron").replace("cds_l", "CDS l")
@@ -137,9 +179,6 @@ def test_rounded_and_zero_branch_lengths_are_dates():
         ({"tree": ""}, "tree"),
         ({"tree": TREE[1:]}, "not valid Newick"),
         ({"tree": TREE + TREE}, "there are 2"),
-        ({"tree": TREE.replace("Danio:430", "Danio")}, "'Danio' has no length"),
-        ({"tree": TREE.replace(":1000", ":-4")}, "'Yeast' and 'Mould' has length -4"),
-        ({"tree": TREE.replace("Rice:1600", "Rice:900")}, "not dated: 'Rice' is 900"),
         ({"tree": TREE.replace("Mould", "yeast")}, "'Yeast' more than once"),
         ({"tree": TREE.replace(",Rice:1600", "")}, "the tree lacks: 'Rice'"),
         ({"patterns": PATTERNS.replace("Danio", "Dannio")}, "'Danio'. Is 'Dannio' a misspelling"),
@@ -154,6 +193,8 @@ def test_rounded_and_zero_branch_lengths_are_dates():
         ({"patterns": MALIN.replace("11100", "11x00")}, "unknown symbol 'x' at site 3"),
         ({"patterns": MALIN.replace("00110", "0011")}, "'Yeast' has 4 sites"),
         ({"patterns": MALIN + "Frog\t00000\n"}, "'Frog', which the tree lacks"),
+        ({"patterns": MALIN + "#MAP\t0\tK1\t3\n"}, "5 sites, but #MAP lines for 1"),
+        ({"patterns": PATTERNS.replace("functional", "in_mammal")}, "named like features"),
         ({"patterns": MALIN}, "same header as in the patterns: 'site'"),
         ({"clades": CLADES.replace("Danio", "Dannio")}, "no clade: 'Danio'"),
         ({"clades": CLADES + "Rice,fish\n"}, "'Rice' in more than one clade"),

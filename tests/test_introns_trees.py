@@ -2,12 +2,13 @@
 
 import itertools
 
+import jax
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, special, stats
 
-from rnln_jax.introns import rate_fit
+from rnln_jax.introns import gain_loss, pruning, rate_fit
 from rnln_jax.introns.gain_loss import Rates, Sites, log_likelihoods, log_likelihoods_and_scores
 from rnln_jax.introns.parsimony import lca_age, sankoff_cost
 from rnln_jax.introns.patterns import MISSING, PRESENT, distinct_patterns
@@ -134,6 +135,44 @@ def test_the_fit_recovers_planted_rates():
     assert_allclose(found.log_loss[tips], planted.log_loss[tips], atol=0.1)
     assert_allclose(found.log_gain[tips], planted.log_gain[tips], atol=0.25)
     assert_allclose(found[2:], planted[2:], atol=0.25)
+
+
+def test_the_likelihoods_need_no_dates():
+    dated, _, patterns, chance = planted_case()
+    counts = np.random.default_rng(0).multinomial(100_000, chance)
+    with_dates, without = (
+        log_likelihoods(tree, fit_rates(tree, patterns, counts), Sites.of(patterns))
+        for tree in (dated, parse_tree("((a,b,c),((d,e),f));"))
+    )
+    assert chance @ abs(with_dates - without) < 0.03
+
+
+@pytest.mark.parametrize("part", [0, 1], ids=["likelihood", "gradient"])
+def test_the_fit_stops_at_a_nan(monkeypatch, part):
+    def faulty(*arguments):
+        results = pruning.prune(*arguments)
+        results[part][0] = np.nan
+        return results
+
+    tree, _, patterns = small_case(0)
+    monkeypatch.setattr(gain_loss, "prune", faulty)
+    with pytest.raises(FloatingPointError):
+        fit_rates(tree, with_intron(patterns), np.ones(len(with_intron(patterns)), int))
+
+
+def test_pruning_asks_for_the_cpu_whatever_device_it_is_dealt(monkeypatch):
+    up, devices = pruning._up, []
+
+    def watched(*arguments):
+        devices.append(jax.config.jax_default_device)
+        return up(*arguments)
+
+    monkeypatch.setattr(pruning, "_up", watched)
+    monkeypatch.setattr(pruning, "map_chunks", lambda run, patterns, size: run(patterns))
+    tree, rates, patterns = small_case(0)
+    with jax.default_device("tpu"):
+        pruning.prune(tree, gain_loss.transition_matrices(tree, rates), patterns)
+    assert [device.platform for device in devices] == ["cpu"]
 
 
 def test_a_long_table_is_fitted_on_a_sample(monkeypatch):

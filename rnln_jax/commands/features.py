@@ -25,10 +25,10 @@ def features(
     if not tree or not clades:
         raise InputError("rnln features needs both --tree=NEWICK and --clades=FILE.")
     file = out.claim(f"{stem(patterns)}_features.tsv", (), patterns, tree, clades, positions)
-    dated = parse_tree(read_text(Path(tree)))
+    species = parse_tree(read_text(Path(tree)))
     table = intron_features(
-        read_patterns(patterns, dated),
-        dated,
+        read_patterns(patterns, species),
+        species,
         read_clades(Path(clades)),
         read_table(Path(positions)) if positions else None,
         seed=seed,
@@ -36,5 +36,5 @@ def features(
     )
     with kill_as_interrupt(), staged_file(file) as scratch:
         write_tsv(table, scratch)
-    print(f"Computed the features of {len(table):,} sites in {len(dated.tips):,} species.")
+    print(f"Computed the features of {len(table):,} sites in {len(species.tips):,} species.")
     print(f"\nResults are in {file}")

@@ -1,1 +1,1 @@
-"""Introns: dated trees, presence patterns, the paper's 13 features, and a simulator."""
+"""Introns: presence patterns from genomes, trees, the paper's 13 features, and a simulator."""

@@ -1,10 +1,11 @@
-"""Which species belong to the six clades that the paper has a flag for."""
+"""Which species belong to each clade, and the name of its flag."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-from jaxtyping import Bool, Int8
+from jaxtyping import Bool
 
 from rnln_jax.errors import InputError
 from rnln_jax.files.labels import some
@@ -47,19 +48,17 @@ def clades_of(tree: Tree, clades: Mapping[str, str]) -> list[str]:
     return [by_key[species_key(name)] for name in tree.species]
 
 
-def clade_flags(
-    present: Bool[np.ndarray, "sites species"], clades: list[str]
-) -> dict[str, Int8[np.ndarray, " sites"]]:
-    """For each of the six clades, 1 where one of its species has the intron."""
-    return {
-        flag: np.asarray(present[:, np.isin(clades, names)].any(axis=1), np.int8)
-        for flag, names in _FLAGS.items()
-    }
+def flag_species(clades: list[str]) -> dict[str, Bool[np.ndarray, " species"]]:
+    """The species of each flag: the paper's six if any clade is one of them, then the user's."""
+    papers = {clade: flag for flag, names in _FLAGS.items() for clade in names}
+    flags = [papers.get(clade, "in_" + re.sub(r"\W+", "_", clade)) for clade in clades]
+    six = [*_FLAGS] if set(flags) & set(_FLAGS) else []
+    return {flag: np.array(flags) == flag for flag in six + sorted(flags)}
 
 
-def clade_notes(clades: list[str]) -> Iterator[str]:
+def clade_notes(flags: Mapping[str, Bool[np.ndarray, " species"]]) -> Iterator[str]:
     """Any name is allowed, so only these notes can show that one is misspelt."""
-    if other := sorted(set(clades).difference(*_FLAGS.values())):
-        yield f"These clades have no flag: {some(other, 20)}."
-    if empty := [flag for flag, names in _FLAGS.items() if not set(names) & set(clades)]:
+    if own := [flag for flag in flags if flag not in _FLAGS]:
+        yield f"These flags are for clades that the paper does not have: {some(own, 20)}."
+    if empty := [flag for flag, species in flags.items() if not species.any()]:
         yield f"No species is in their clade, so these are all 0: {some(empty, len(_FLAGS))}."

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from rnln_jax.errors import InputError
 from rnln_jax.files.labels import some
-from rnln_jax.introns.clades import clade_flags, clade_notes, clades_of
+from rnln_jax.introns.clades import clade_notes, clades_of, flag_species
 from rnln_jax.introns.gain_loss import Sites, log_likelihoods
 from rnln_jax.introns.parsimony import lca_age, sankoff_cost
 from rnln_jax.introns.patterns import (
@@ -55,23 +55,25 @@ def _loglike(
     return values
 
 
-def _pattern_features(tree: Tree, patterns: Patterns, clades: list[str], seed: int) -> pd.DataFrame:
-    """The 11 features that need no positions. Each distinct pattern is worked out once."""
+def _pattern_features(
+    tree: Tree, patterns: Patterns, flags: Mapping[str, Bool[np.ndarray, " species"]], seed: int
+) -> pd.DataFrame:
+    """The features that need no positions. Each distinct pattern is worked out once."""
     patterns, index = distinct_patterns(patterns)
     present = patterns == PRESENT
     features = {
         "loglike": _loglike(tree, patterns, np.bincount(index), seed),
-        **clade_flags(present, clades),
+        **{flag: present[:, own].any(axis=1).astype(np.int8) for flag, own in flags.items()},
         "sankoff_g3l1": sankoff_cost(tree, patterns, gain=3, loss=1),
         "sankoff_g1l3": sankoff_cost(tree, patterns, gain=1, loss=3),
-        "lca_age": lca_age(tree, patterns),
+        **({} if tree.undated else {"lca_age": lca_age(tree, patterns)}),
         "ones_ratio_known": pd.Series(present.sum(axis=1)) / (patterns != MISSING).sum(axis=1),
     }
     return pd.DataFrame(features).take(index)
 
 
 def _other_columns(
-    patterns: pd.DataFrame, species: list[str], clades: Mapping[str, str]
+    patterns: pd.DataFrame, species: list[str], clades: Mapping[str, str], names: list[str]
 ) -> pd.DataFrame:
     """The ids and labels, after a number for each site if nothing else could name it."""
     others = patterns.drop(columns=species)
@@ -79,7 +81,7 @@ def _other_columns(
     stray = [name for name in others if species_key(name) in listed]
     if stray:
         raise InputError(f"The patterns have species that the tree lacks: {some(stray)}.")
-    taken = [name for name in others if name in NAMES]
+    taken = [name for name in others if name in names]
     if taken:
         raise InputError(f"The patterns have columns named like features: {some(taken)}.")
     if "site" not in others and all(looks_like_a_species(others[name]) for name in others):
@@ -87,7 +89,12 @@ def _other_columns(
     return others
 
 
-def _notes(features: pd.DataFrame, others: pd.DataFrame) -> Iterator[str]:
+def _notes(tree: Tree, features: pd.DataFrame, others: pd.DataFrame) -> Iterator[str]:
+    if tree.undated:
+        yield (
+            f"The tree is not dated: {tree.undated}. So lca_age is left out. For it, give "
+            "lengths in millions of years, with every species equally far from the root."
+        )
     if doubtful := [name for name in others if looks_like_a_species(others[name])]:
         yield (
             "These columns look like patterns but name no species of the tree, so they were "
@@ -116,8 +123,8 @@ def intron_features(
     Args:
         patterns: A row for each site and a column for each species: 1, 0 or missing. If no
             other column could be an id, ``site`` numbers the rows from 1.
-        tree: The Newick text of a dated tree of those species.
-        clades: For each species: amphibian, fish, bird, fungus, plant, protist or another name.
+        tree: The Newick text of a tree of those species. Without dates, ``lca_age`` is left out.
+        clades: The clade of each species. Each clade gets a flag.
         positions: Lines of a site's id, ``position`` and ``cds_length``. Without them, the
             two position features are left out.
         seed: For the samples on which the rates of gain and loss are fitted.
@@ -125,11 +132,13 @@ def intron_features(
     """
     tree = tree if isinstance(tree, Tree) else parse_tree(tree)
     species = species_columns(patterns, tree)
-    others, own_clades = _other_columns(patterns, species, clades), clades_of(tree, clades)
+    flags = flag_species(clades_of(tree, clades))
+    names = list(dict.fromkeys([*NAMES, *flags]))
+    others = _other_columns(patterns, species, clades, names)
     states = as_patterns(patterns[species])
     medians = None if positions is None else median_positions(others, positions)
-    features = _pattern_features(tree, states, own_clades, seed).set_axis(others.index)
-    features = pd.concat([features, medians], axis=1).filter(NAMES)
+    features = _pattern_features(tree, states, flags, seed).set_axis(others.index)
+    features = pd.concat([features, medians], axis=1).filter(names)
     if note:
-        note([*clade_notes(own_clades), *_notes(features, others)])
+        note([*clade_notes(flags), *_notes(tree, features, others)])
     return pd.concat([others, features], axis=1)

@@ -1,4 +1,4 @@
-"""A model of intron gain and loss along a dated tree, after EREM.
+"""A model of intron gain and loss along a tree, after EREM.
 
 On each branch a site follows a two-state Markov chain with that branch's rates. Sites fall
 into eight classes: four speeds from a gamma distribution, each with and without gains.
@@ -85,10 +85,17 @@ class Sites(NamedTuple):
         return cls(patterns, *distinct_patterns(np.where(patterns == MISSING, patterns, ABSENT)))
 
 
+def _finite(values: np.ndarray) -> np.ndarray:
+    """A fit would take NaN for a step that failed, and end on its first guess."""
+    if not np.isfinite(values).all():
+        raise FloatingPointError("The model of gain and loss gave a number that is not finite.")
+    return values
+
+
 def _given_seen(
     sites: Sites, log_seen: Float[np.ndarray, " sites"], log_unseen: Float[np.ndarray, " unseen"]
 ) -> Float[np.ndarray, " sites"]:
-    return log_seen - np.log(-np.expm1(log_unseen))[sites.unseen_index]
+    return _finite(log_seen - np.log(-np.expm1(log_unseen))[sites.unseen_index])
 
 
 def log_likelihoods(tree: Tree, rates: Rates, sites: Sites) -> Float[np.ndarray, " sites"]:
@@ -111,6 +118,5 @@ def log_likelihoods_and_scores(
     unseen_scores *= (np.exp(unseen) / -np.expm1(unseen))[:, None, None]
     scores += unseen_scores[sites.unseen_index]
     branches, root, shape = scores[:, :-1], scores[:, -1, :2], scores[..., 2].sum(axis=1)
-    return _given_seen(sites, seen, unseen), np.column_stack(
-        [branches[..., 0], branches[..., 1], root, shape]
-    )
+    gradients = np.column_stack([branches[..., 0], branches[..., 1], root, shape])
+    return _given_seen(sites, seen, unseen), _finite(gradients)

@@ -1,6 +1,8 @@
 """Presence patterns: from a file to a table, and from a table to an array."""
 
 import difflib
+import re
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +26,10 @@ _STATES = {
     **dict.fromkeys(("1", "true", "yes", "present"), PRESENT),
     **dict.fromkeys((*NO_NUMBER, "*"), MISSING),
 }
+
+_PHASES = str.maketrans("23", "11")  # Malin can mark an intron by its phase, from 1 to 3
+_DATA_LINE = re.compile(r"^[ \t]*[^\s#].*", re.MULTILINE)
+_MAP_LINE = re.compile(r"^#MAP[ \t]+(\d+)[ \t]+([^\t\n]+(?=\t)|\S+)", re.MULTILINE)
 
 
 def _states(cells: pd.Series) -> Int8[np.ndarray, " sites"]:
@@ -92,8 +98,25 @@ def _malin_table(path: Path, lines: list[tuple[str, str]], species: set[str]) ->
             raise InputError(
                 f"In {path}, {name!r} has {len(symbols):,} sites but {first!r} has {sites:,}."
             )
-    columns = [pd.Series(list(symbols), name=name, dtype="category") for name, symbols in lines]
+    columns = [
+        pd.Series(list(symbols.translate(_PHASES)), name=name, dtype="category")
+        for name, symbols in lines
+    ]
     return pd.concat(columns, axis=1)
+
+
+def _with_genes(path: Path, text: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Malin's ``#MAP`` lines, if there are any, give the number of each site and its gene."""
+    genes = {int(site): gene.strip() for site, gene in _MAP_LINE.findall(text)}
+    if not genes:
+        return table
+    if sorted(genes) not in (list(range(first, first + len(table))) for first in (0, 1)):
+        raise InputError(
+            f"{path} has {len(table):,} sites, but #MAP lines for {len(genes):,}, numbered from "
+            f"{min(genes)} to {max(genes)}. Each site needs one."
+        )
+    names = {"site": range(1, len(table) + 1), "gene": [genes[site] for site in sorted(genes)]}
+    return pd.concat([pd.DataFrame(names), table], axis=1)
 
 
 def read_patterns(path: Path, tree: Tree) -> pd.DataFrame:
@@ -104,9 +127,10 @@ def read_patterns(path: Path, tree: Tree) -> pd.DataFrame:
     if path.suffix.lower() not in (".xlsx", ".parquet"):
         text = read_text(path)
         species = set(map(species_key, tree.species))
-        start = text.split("\n", 100)[:100]
-        named = {species_key(_name_and_symbols(line)[0]) for line in start if line.strip()}
+        start = islice(_DATA_LINE.finditer(text), 100)
+        named = {species_key(_name_and_symbols(line[0])[0]) for line in start}
         if len(named & species) > 1:
-            lines = [line for line in text.split("\n") if line.strip()[:1] not in ("", "#")]
-            return _malin_table(path, list(map(_name_and_symbols, lines)), species)
+            lines = _DATA_LINE.findall(text)
+            table = _malin_table(path, list(map(_name_and_symbols, lines)), species)
+            return _with_genes(path, text, table)
     return read_table(path)

@@ -98,8 +98,9 @@ def prune(
     walk = _plan(tree)
 
     def run(chunk: Patterns) -> tuple[Array, Array | None]:
-        # Callers need 1 − P where P is close to 1. The setting holds for this thread alone.
-        with jax.enable_x64(True):
+        # Callers need 1 − P where P is close to 1, so this takes float64, which a TPU lacks and
+        # a GPU may be slow at. Both settings hold for this thread alone.
+        with jax.enable_x64(True), jax.default_device(jax.local_devices(backend="cpu")[0]):
             values, *passed = _up(walk, transitions, chunk)
             return values, None if slopes is None else _down(walk, transitions, slopes, *passed)
 

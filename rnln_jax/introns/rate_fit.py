@@ -78,7 +78,7 @@ def fit_rates(
     """The likeliest rates. Most of the way there is covered on a small sample.
 
     Args:
-        tree: A dated tree.
+        tree: Its lengths set only the first guess, since each branch has rates of its own.
         patterns, counts: Distinct patterns that have an intron, and how many sites have each.
         seed: For the samples.
     """

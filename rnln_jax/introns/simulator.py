@@ -11,7 +11,7 @@ from jaxtyping import Bool, Float
 
 from rnln_jax.data.simulated import Simulated, reveal
 from rnln_jax.errors import InputError
-from rnln_jax.introns.features import intron_features
+from rnln_jax.introns.features import NAMES, intron_features
 from rnln_jax.introns.species import CLADES, LOSS_RATES, NEWICK
 from rnln_jax.introns.trees import Tree, parse_tree
 
@@ -150,5 +150,5 @@ def evolve_introns(
 def simulate_introns(**settings: float) -> Simulated:
     """The 13 features of simulated introns. It takes the keywords of `evolve_introns`."""
     patterns, positions, known, truth = evolve_introns(**settings)  # type: ignore[arg-type]
-    features = intron_features(patterns, NEWICK, CLADES, positions).drop(columns="site")
+    features = intron_features(patterns, NEWICK, CLADES, positions)[[*NAMES]]
     return Simulated(features, known, truth)

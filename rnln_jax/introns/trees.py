@@ -1,5 +1,6 @@
-"""Read a dated Newick tree into arrays."""
+"""Read a Newick tree into arrays."""
 
+import re
 import sys
 from collections import Counter
 from typing import NamedTuple
@@ -24,12 +25,14 @@ class Tree(NamedTuple):
         names: Blank for an ancestor that has none.
         tips: The nodes of the species, in the order that patterns list them.
         ages: In the unit of the branch lengths. A species has age 0.
+        undated: Why the lengths are not times, if so. ``ages`` then count branches.
     """
 
     names: tuple[str, ...]
     tips: Int[np.ndarray, " species"]
     parents: Int[np.ndarray, " branches"]
     ages: Float[np.ndarray, " nodes"]
+    undated: str = ""
 
     @property
     def species(self) -> list[str]:
@@ -45,8 +48,18 @@ def species_key(name: object) -> str:
     return name_key(str(name).replace("_", " "))
 
 
-def _parse(newick: str) -> dendropy.Tree:
-    nexus = newick.lstrip().upper().startswith("#NEXUS")
+def _standard(text: str) -> tuple[str, bool]:
+    """The text without what programs write around a tree, and whether it is NEXUS."""
+    if nexus := re.search(r"#NEXUS.*", text, re.IGNORECASE | re.DOTALL):
+        text = re.sub(r"(?i)(?<=[\s;])UTREE\b", "TREE", nexus[0])
+        return re.sub(r"(?i)\s+(?=END\s*(;|$))", ";\n", text) + ";\nEND;", True
+    # The tree starts a line, or else follows its name. Titles may have brackets of their own.
+    start = re.search(r"(?m)^\s*(\[.*?\]\s*)?\(", text) or re.search(r"\(", text)
+    return re.sub(r";[^()'\[\]]*$", "", text[start.start() if start else 0 :]) + ";", False
+
+
+def _parse(text: str) -> dendropy.Tree:
+    newick, nexus = _standard(text)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + 2 * newick.count("("))  # DendroPy recurses into each bracket
     try:
@@ -55,7 +68,6 @@ def _parse(newick: str) -> dendropy.Tree:
             schema="nexus" if nexus else "newick",
             preserve_underscores=True,
             suppress_leaf_node_taxa=not nexus,  # NEXUS may name the tips through a table of taxa
-            terminating_semicolon_required=False,
         )
     except dendropy.utility.error.DataParseError as error:
         raise InputError(f"The tree is not valid Newick. {error}") from error
@@ -86,36 +98,35 @@ def _check_species(species: list[str]) -> None:
             raise InputError(f"The tree has the species {name!r} more than once.")
 
 
-def _check_dated(tree: dendropy.Tree) -> None:
+def _why_undated(tree: dendropy.Tree) -> str:
+    """Blank if the branch lengths can be times."""
     for node in tree.preorder_node_iter(lambda node: node.parent_node):
         length = node.edge.length
         if length is None or not 0 <= length < np.inf:
-            raise InputError(
-                f"The tree is not dated: the branch to {_describe(node)} has "
-                f"{'no length' if length is None else f'length {length:g}'}. "
-                "Give every branch its length in millions of years."
-            )
+            has = "no length" if length is None else f"length {length:g}"
+            return f"the branch to {_describe(node)} has {has}"
     tree.calc_node_root_distances()
     near, *_, far = sorted(tree.leaf_nodes(), key=lambda tip: tip.root_distance)
     if near.root_distance <= (1 - _ROUNDING) * far.root_distance:
-        raise InputError(
-            f"The tree is not dated: {near.label!r} is {near.root_distance:g} from the root and "
-            f"{far.label!r} is {far.root_distance:g}. Branch lengths must be times, so that "
-            "every species is equally far from the root."
+        return (
+            f"{near.label!r} is {near.root_distance:g} from the root and "
+            f"{far.label!r} is {far.root_distance:g}"
         )
+    return ""
 
 
 def parse_tree(newick: str) -> Tree:
-    """The tree of a Newick or NEXUS text. Branch lengths are times, and polytomies are fine."""
+    """The tree of a Newick or NEXUS text. Polytomies are fine."""
     tree = _parse(newick)
     _check_species([tip.label for tip in tree.leaf_node_iter()])
-    _check_dated(tree)
+    undated = _why_undated(tree)
     tree.ladderize(ascending=False)
     nodes = list(tree.postorder_node_iter())
     index = {node: number for number, node in enumerate(nodes)}
     parents = np.array([index[node.parent_node] for node in nodes[:-1]])
     ages = np.zeros(len(nodes))
     for child, parent in enumerate(parents):
-        ages[parent] = max(ages[parent], ages[child] + nodes[child].edge.length)
+        length = 1 if undated else nodes[child].edge.length
+        ages[parent] = max(ages[parent], ages[child] + length)
     tips = np.flatnonzero([node.is_leaf() for node in nodes])
-    return Tree(tuple(node.label or "" for node in nodes), tips, parents, ages)
+    return Tree(tuple(node.label or "" for node in nodes), tips, parents, ages, undated)
