@@ -18,13 +18,13 @@ import gc
 import importlib
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from absl import app, flags, logging
 
 from rnln_jax import __version__
-from rnln_jax.commands.startup import configure_jax, on_hosts
-from rnln_jax.errors import InputError
+from rnln_jax.commands.failures import describe
+from rnln_jax.commands.startup import configure_jax, outlive_readers
 
 FLAGS = flags.FLAGS
 
@@ -103,6 +103,18 @@ def _parse(argv: list[str]) -> list[str]:
         _fail(f"{error}\nSee rnln --help.", 2)
 
 
+def _run_command(name: str, paths: list[str], options: dict[str, Any]) -> None:
+    # JAX takes a second to import, so a command loads only what it needs.
+    from rnln_jax.commands.console import Output, kill_as_interrupt
+    from rnln_jax.commands.hosts import on_hosts, require_same_command
+
+    with kill_as_interrupt(), on_hosts(FLAGS.coordinator, FLAGS.hosts, FLAGS.host) as scratch:
+        require_same_command(name, options)
+        command = getattr(importlib.import_module(f"rnln_jax.commands.{name}"), name)
+        with Output(scratch or (Path(FLAGS.out) if FLAGS.out else None), FLAGS.overwrite) as out:
+            command(*map(Path, paths), out=out, **options)
+
+
 def main(argv: list[str]) -> None:
     if FLAGS.version:
         print(f"rnln-jax {__version__}")
@@ -118,24 +130,19 @@ def main(argv: list[str]) -> None:
             _fail(f"--{flag} does not apply to rnln {name}.", 2)
 
     logging.set_verbosity(logging.WARNING)  # JAX logs each back end that it does not find
-    options = {flag: FLAGS[flag].value for flag in allowed}
     try:
-        with on_hosts(FLAGS.coordinator, FLAGS.hosts, FLAGS.host) as scratch:
-            # JAX takes a second to import, so a command loads only what it needs.
-            from rnln_jax.commands.console import Output
-
-            command = getattr(importlib.import_module(f"rnln_jax.commands.{name}"), name)
-            out = Output(scratch or (Path(FLAGS.out) if FLAGS.out else None), FLAGS.overwrite)
-            command(*map(Path, paths), out=out, seed=FLAGS.seed, **options)
-    except (InputError, OSError) as error:
-        _fail(str(error))
-    except KeyboardInterrupt:
-        _fail("Stopped.", 130)
+        _run_command(name, paths, {flag: FLAGS[flag].value for flag in (*allowed, "seed")})
+    except (Exception, KeyboardInterrupt) as error:
+        failure = describe(error)
+        if not failure.foreseen:
+            raise
+        _fail(failure.message, failure.status)
 
 
 def run() -> None:
     """The ``rnln`` program."""
     configure_jax()
+    outlive_readers()
     # Imports and tracing make many objects that never die, and searching them for garbage,
     # then and at exit, would take a fifth of a short run.
     gc.set_threshold(1_000_000)

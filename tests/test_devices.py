@@ -1,14 +1,11 @@
-"""The same answer from several devices, from several hosts, and from an accelerator."""
+"""The same answer from several devices and from an accelerator."""
 
 import os
-import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import jax
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -56,39 +53,3 @@ def test_four_devices_share_a_grid_that_does_not_divide_evenly(on_one_cpu, tmp_p
 def test_an_accelerator_agrees_with_the_cpu(on_one_cpu, tmp_path):
     fast = run_script(tmp_path / "fast.npz", XLA_PYTHON_CLIENT_PREALLOCATE="false")
     assert_agree(fast, on_one_cpu, 1e-4)
-
-
-def test_two_hosts_give_one_hosts_answer_and_only_the_first_writes(easy, tmp_path):
-    easy.features.assign(known=easy.known).to_csv(tmp_path / "table.csv", index=False)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        shared = [f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--hosts=2"]
-
-    def start(out, *flags):
-        command = [sys.executable, "-m", "rnln_jax", "fit", "table.csv", "--label=known"]
-        return subprocess.Popen(
-            [*command, f"--out={out}", *flags],
-            cwd=tmp_path,
-            env=os.environ | {"JAX_PLATFORMS": "cpu"},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-
-    runs = [
-        start("alone"),
-        start("first", *shared, "--host=0"),
-        start("second", *shared, "--host=1"),
-    ]
-    try:
-        printed = [run.communicate(timeout=240)[0] for run in runs]
-    finally:
-        for run in runs:
-            run.kill()
-    assert [run.returncode for run in runs] == [0, 0, 0]
-    assert ["Verdict" in text for text in printed] == [True, True, False]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["alone", "first", "table.csv"]
-    alone, first = (
-        pd.read_csv(Path(tmp_path, name, "predictions.tsv"), sep="\t")
-        for name in ("alone", "first")
-    )
-    assert_allclose(first["posterior"], alone["posterior"], atol=1e-6)

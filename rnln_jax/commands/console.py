@@ -6,26 +6,28 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tqdm import tqdm
 
-from rnln_jax.files.outputs import check_free, recover
+from rnln_jax.files.claims import claimed
 from rnln_jax.scheduling.chunks import Progress
+from rnln_jax.scheduling.hosts import require_same
 
 
-class Output(NamedTuple):
-    """The --out and --overwrite flags."""
+class Output(contextlib.ExitStack):
+    """The --out and --overwrite flags. What is claimed is held until the ``with`` block ends."""
 
-    path: Path | None
-    overwrite: bool
+    def __init__(self, path: Path | None, overwrite: bool) -> None:
+        super().__init__()
+        self.path, self.overwrite = path, overwrite
 
     def claim(self, default: str, files: Iterable[str], *inputs: Path | str | None) -> Path:
-        """The place to write, checked before any work. With no ``files`` it is itself a file."""
-        out = self.path or Path(default)
-        targets = [out / name for name in files]
-        recover(out, out if targets else out.parent)
-        check_free(out, targets or [out], [Path(path) for path in inputs if path], self.overwrite)
+        """The place to write, taken before any work. With no ``files`` it is itself a file."""
+        out, read = self.path or Path(default), [Path(path) for path in inputs if path]
+        self.close()
+        self.enter_context(claimed(out, list(files), read, self.overwrite))
+        # A folder or a pipe cannot be read here, and a missing file is named by trying.
+        require_same({"the input files": [p for p in read if p.is_file() or not p.exists()]})
         return out
 
 

@@ -13,7 +13,7 @@ from rnln_jax.likelihood import profile_likelihood
 from rnln_jax.report import figures, plots, wording
 
 _FIGURES: dict[str, plots.Share] = {"figure6": "theta11", "figure7": "hidden_share"}
-_SWEEP_FILES = (
+SWEEP_FILES = (
     "profile.tsv",
     *(f"figures/{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")),
 )
@@ -45,7 +45,7 @@ def sweep(
 ) -> None:
     """Draw the paper's in-sample likelihood against θ₁₁ and against the hidden share."""
     grid = _theta_grid(thetas)
-    folder = out.claim(f"{stem(table)}_sweep", _SWEEP_FILES, table, columns["positives"])
+    folder = out.claim(f"{stem(table)}_sweep", SWEEP_FILES, table, columns["positives"])
     data = read_dataset(table, Roles(**columns))
     note(data.notes)
     with progress_bar() as progress:
@@ -59,7 +59,7 @@ def sweep(
             random_state=seed,
             progress=progress,
         )
-    with kill_as_interrupt(), staged(folder, _SWEEP_FILES) as scratch:
+    with kill_as_interrupt(), staged(folder, SWEEP_FILES) as scratch:
         write_tsv(profile, scratch / "profile.tsv")
         for name, against in _FIGURES.items():
             figure, axes = figures.new_figure(plots.PROFILE_MARGIN)

@@ -9,6 +9,7 @@ from rnln_jax.estimation.paper import fit_paper
 from rnln_jax.results.result import Result
 from rnln_jax.results.settings import Settings
 from rnln_jax.scheduling.chunks import Progress, one_blas_thread
+from rnln_jax.scheduling.hosts import require_same
 
 _METHODS = {"crossfit": fit_crossfit, "paper": fit_paper}
 
@@ -16,6 +17,7 @@ _METHODS = {"crossfit": fit_crossfit, "paper": fit_paper}
 @one_blas_thread()
 def estimate(sample: Sample, settings: Settings, progress: Progress | None = None) -> Result:
     """``progress`` is called with the number of networks trained, and their total."""
+    require_same({"the rows": (sample.digest, sample.z, sample.groups), **vars(settings)})
     if settings.method not in _METHODS:
         raise InputError(f"method must be {' or '.join(_METHODS)}, not {settings.method!r}.")
     theta11 = settings.theta11

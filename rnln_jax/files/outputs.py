@@ -1,7 +1,6 @@
-"""Write results so that they appear whole or not at all, and never over an input."""
+"""Write results so that they appear whole or not at all."""
 
 import contextlib
-import os
 import shutil
 import tempfile
 import zlib
@@ -13,98 +12,52 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rnln_jax.errors import InputError
-
 _BLOCK_ROWS = 1 << 16
 
 
-def _nearest_existing(path: Path) -> Path:
-    return next(place for place in (path, *path.parents) if place.exists())
-
-
-def _scratch_prefix(out: Path) -> str:
-    """Scratch folders are named after their destination, so that a later run finds its own."""
-    return f".rnln-{zlib.crc32(os.fsencode(out.resolve())):08x}-"
-
-
-def _move(names: Iterable[Path | str], source: Path, target: Path) -> None:
-    for name in names:
-        if (source / name).is_file():
+def _move(names: Iterable[Path | str], source: Path, target: Path, inward: bool) -> None:
+    """``summary.json`` is the first to leave and the last to enter, so it marks a whole run."""
+    for name in sorted(map(str, names), key=lambda name: (name == "summary.json") == inward):
+        if (source / name).is_file() or (source / name).is_symlink():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
-            (source / name).replace(target / name)
+            shutil.move(source / name, target / name)
 
 
-def _move_all(source: Path, target: Path) -> None:
-    _move(sorted(path.relative_to(source) for path in source.rglob("*")), source, target)
-
-
-def _settle(scratch: Path, folder: Path) -> None:
+def settle(scratch: Path) -> None:
     """Finish a replacement if its new files were ready, or else undo it."""
-    _move_all(scratch / ("ready" if (scratch / "ready").exists() else "old"), folder)
+    kept = scratch / ("ready" if (scratch / "ready").exists() else "old")
+    _move((path.relative_to(kept) for path in kept.rglob("*")), kept, scratch.parent, inward=True)
     shutil.rmtree(scratch)
 
 
 @contextlib.contextmanager
-def staged(folder: Path, replaces: Iterable[str] = (), out: Path | None = None) -> Iterator[Path]:
-    """A scratch folder whose files move into ``folder`` if the block ends without error.
-
-    A new folder appears in one step. In an existing one, all the old files leave before
-    any new one enters, so not even a kill between two moves can mix two runs.
-
-    Args:
-        replaces: Every file that an earlier run may have written. Other files stay.
-        out: The destination that `recover` will be asked about, if it is not ``folder``.
-    """
-    folder = folder.resolve()
-    prefix = _scratch_prefix(out or folder)
-    scratch = Path(tempfile.mkdtemp(prefix=prefix, dir=_nearest_existing(folder)))
-    new, old, ready = scratch / "new", scratch / "old", scratch / "ready"
+def staged(folder: Path, replaces: Iterable[str] = ()) -> Iterator[Path]:
+    """A scratch folder whose files take the place of ``replaces`` if the block succeeds."""
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".rnln-run-", dir=folder))
     try:
-        new.mkdir()
-        old.mkdir()
-        yield new
-        if not old.exists():
-            raise InputError(f"Another run is writing to {out or folder}. Choose another --out.")
-        if folder.exists() or out:
-            _move(sorted(replaces, reverse=True), folder, old)
-            new.rename(ready)
-            _move_all(ready, folder)
-        else:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            new.rename(folder)
+        (scratch / "new").mkdir()
+        yield scratch / "new"
+        _move(replaces, folder, scratch / "old", inward=False)
+        (scratch / "new").rename(scratch / "ready")
     finally:
-        if scratch.exists():
-            _settle(scratch, folder)
+        settle(scratch)
+
+
+def hidden_twin(file: Path) -> Path:
+    """A short hidden name beside ``file``, or beside its target if it is a link."""
+    return file.resolve().with_name(f".rnln-{zlib.crc32(bytes(file.resolve())):08x}")
 
 
 @contextlib.contextmanager
 def staged_file(file: Path) -> Iterator[Path]:
-    """A scratch file that replaces ``file`` in one step if the block ends without error."""
-    with staged(file.parent, out=file) as scratch:
-        yield scratch / file.name
-
-
-def recover(out: Path, folder: Path) -> None:
-    """Clear up after a killed run that wrote ``out``, which is ``folder`` or a file in it."""
-    for scratch in list(_nearest_existing(folder.resolve()).glob(f"{_scratch_prefix(out)}*")):
-        _settle(scratch, folder)
-
-
-def check_free(out: Path, files: Iterable[Path], inputs: Iterable[Path], overwrite: bool) -> None:
-    """Refuse, before any work, to write ``files`` where that would fail or lose something."""
-    inputs = [path for path in inputs if path.exists()]
-    for file in files:
-        home = _nearest_existing(file.absolute().parent)
-        if not home.is_dir():
-            raise InputError(f"{home} is a file, where a folder has to go. Choose another --out.")
-        if not os.access(home, os.W_OK):
-            raise InputError(f"{home} cannot be written to. Choose another --out.")
-        if file.is_dir():
-            raise InputError(f"{file} is a folder, where a file has to go. Choose another --out.")
-        if file.exists() and any(file.samefile(path) for path in inputs):
-            raise InputError(f"{file} is an input of this run. Choose another --out.")
-    if not overwrite and (out.is_file() or (out.is_dir() and any(out.iterdir()))):
-        raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
+    """A scratch file that replaces ``file`` in one step if the block succeeds."""
+    scratch = hidden_twin(file)
+    try:
+        yield scratch
+        scratch.replace(file.resolve())
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _text_fields(words: pd.Series) -> pd.Series:

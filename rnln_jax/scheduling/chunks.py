@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 import jax
 import numpy as np
-from jax.experimental import multihost_utils
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
+
+from rnln_jax.scheduling.hosts import from_all_hosts
 
 Tree = TypeVar("Tree")
 
@@ -62,21 +63,13 @@ def in_threads(
 
 def agreed(number: int) -> int:
     """The first host's value of a number that all hosts must share, such as a seed."""
-    if jax.process_count() == 1:
-        return number
-    return int(multihost_utils.broadcast_one_to_all(np.uint32(number)))
+    return int(from_all_hosts(np.array([number]))[0])
 
 
 def _copy_to(device: Any, tree: Tree) -> Tree:
     """Not pinned to the device, or compiled code would differ from that for NumPy arrays."""
     with jax.default_device(device):
         return jax.device_put(tree)
-
-
-def _from_all_hosts(part: np.ndarray) -> np.ndarray:
-    """Every host's part, in order. They travel as bytes, or JAX would round float64."""
-    content = multihost_utils.process_allgather(part.ravel().view(np.uint8), tiled=True)
-    return content.view(part.dtype).reshape(-1, *part.shape[1:])
 
 
 def map_chunks(
@@ -116,5 +109,5 @@ def map_chunks(
                 progress(min(done * hosts * size, total), total)
     joined = jax.tree.map(lambda *leaves: np.concatenate(leaves), *results)
     if hosts > 1:
-        joined = jax.tree.map(_from_all_hosts, joined)
+        joined = jax.tree.map(from_all_hosts, joined)
     return take(joined, slice(total))

@@ -12,6 +12,7 @@ from rnln_jax.core.batches import arrange, noise_bank
 from rnln_jax.core.networks import Variables
 from rnln_jax.core.sweeps import Draws, Models, Schedule, Shared, Status, Trained, train_chunk
 from rnln_jax.scheduling.chunks import Progress, map_chunks, pad, take
+from rnln_jax.scheduling.hosts import require_same
 from rnln_jax.scheduling.sizes import models_at_once
 
 _PADDED_CELLS = 1 << 23
@@ -61,6 +62,9 @@ def sweep(
         offset: What each row adds to the log-odds of every model's θ₁₁.
     """
     count = len(models.theta)
+    require_same(
+        {"the rows": (np.shape(x), np.asarray(z)), "the sweep": (network, count, schedule)}
+    )
     each = jax.tree.map(lambda value: np.broadcast_to(value, count), models._replace(theta=None))
     models = each._replace(theta=np.asarray(models.theta))
     if models.noise is not None and not schedule.sample:
