@@ -112,7 +112,8 @@ class Noise(NamedTuple):
         """
         start = step * (step + 1) // 2 * 389 % _NOISE_ROWS  # each once in 1,024 rounds
         normal, uniform = (jax.lax.dynamic_slice_in_dim(part, start, len(x)) for part in bank)
-        return jnp.where(uniform < self.dropout, 0, x) + self.spread * normal
+        spread = jnp.asarray(self.spread, normal.dtype)  # float64 would widen the network too
+        return jnp.where(uniform < self.dropout, 0, x) + spread * normal
 
 
 def noise_bank(batch: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -33,7 +33,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def one_hot(codes: Int[Array, "*bases"]) -> Float[Array, "*bases 4"]:
     """The share of A, C, G and T in each code, less a quarter. So N and padding are all 0."""
-    bits = (codes[..., None] >> jnp.arange(4)) & 1
+    bits = (codes[..., None] >> jnp.arange(4, dtype="int32")) & 1
     count = jax.lax.population_count(codes)[..., None]
     return jnp.where(count > 0, bits / jnp.maximum(count, 1) - 0.25, 0)
 
@@ -56,7 +56,8 @@ def as_scanner(
     of random DNA, which the best of many windows passes by chance.
     """
     offset = (np.arange(kernel.shape[1]) - (kernel.shape[1] - 1) / 2) / 5
-    kernel = (kernel - kernel.mean(axis=0)).swapaxes(0, 1) / (1 + offset**4)[:, None, None]
+    fading = (1 + offset**4).astype(kernel.dtype)
+    kernel = (kernel - kernel.mean(axis=0)).swapaxes(0, 1) / fading[:, None, None]
     return kernel, bias - jnp.sqrt(jnp.square(kernel).sum(axis=(0, 1)) + 1e-8)
 
 
@@ -75,8 +76,8 @@ class _Convolution(nn.Module):
     @nn.compact
     def __call__(self, h: Strands, present: Present, pooled: bool) -> Array:
         start = nn.initializers.normal((self.width * h.shape[3]) ** -0.5)
-        kernel = self.param("kernel", start, (h.shape[3], self.width, self.count))
-        bias = self.param("bias", nn.initializers.zeros, (self.count,))
+        kernel = self.param("kernel", start, (h.shape[3], self.width, self.count), h.dtype)
+        bias = self.param("bias", nn.initializers.zeros, (self.count,), h.dtype)
         if self.on_bases:
             kernel, bias = as_scanner(kernel, bias)
             # The four channels add up to 0, so three can do their work.

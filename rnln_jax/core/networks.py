@@ -39,7 +39,8 @@ def _product_backward(
         of_kernel = jnp.einsum(f"ur,{layout}->ui", error, h, precision=EXACT)
     # Without the barrier the transposition is folded into the product, which is then slow.
     transposed = jax.lax.optimization_barrier(kernel.T)
-    return of_kernel, jnp.einsum(f"iu,ur->{layout}", transposed, error, precision=EXACT)
+    of_h = jnp.einsum(f"iu,ur->{layout}", transposed, error, precision=EXACT)
+    return of_kernel.astype(kernel.dtype), of_h.astype(h.dtype)
 
 
 _training_product = jax.custom_vjp(_product, nondiff_argnums=(0,))

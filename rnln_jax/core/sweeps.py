@@ -89,7 +89,8 @@ def _start_at_known_share(variables: Variables, rows: TrainingRows, model: Model
     if "bias" not in params.get("output", {}):
         return variables
     prior = jnp.clip(rows.size[1] / rows.total / model.theta[1, 1], 1e-6, 0.9)
-    bias = params["output"]["bias"] + jax.scipy.special.logit(prior)
+    bias = params["output"]["bias"]
+    bias += jax.scipy.special.logit(prior).astype(bias.dtype)
     return {**variables, "params": {**params, "output": {**params["output"], "bias": bias}}}
 
 
