@@ -1,55 +1,65 @@
-"""The same answer from several devices and from an accelerator."""
+"""Several devices, and the sizes of an accelerator's work, all on the CPU."""
 
-import os
 import subprocess
 import sys
+from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-SCRIPT = """
-import sys, jax, numpy as np, optax
+from experiments.speed import agreement
 from rnln_jax import core
-from rnln_jax.scheduling.chunks import map_chunks
-from rnln_jax.scheduling.scoring import mean_logits
-from rnln_jax.data.simulated import simulate
-
-X, z, _ = simulate(rows=20_000, columns=5, theta11=0.4)
-x, network = X.to_numpy("float32"), core.MLP((8, 5), "tanh")
-models = core.grid(np.linspace(0.1, 0.9, 23), restarts=3)._replace(learn_theta=True)
-trained = core.sweep(network, optax.sgd(0.3), x, z, models, core.Schedule(rounds=50))
-places = map_chunks(lambda _: np.array([jax.numpy.zeros(1).device.id]), np.arange(7), 1)
-logits = mean_logits(network, trained.variables, x)
-np.savez(sys.argv[1], theta=trained.theta, logits=logits, places=places)
-"""
-
-
-def run_script(path, **environment):
-    subprocess.run([sys.executable, "-c", SCRIPT, path], env=os.environ | environment, check=True)
-    with np.load(path) as saved:
-        return dict(saved)
-
-
-def assert_agree(first, second, tolerance):
-    assert np.ptp(first["theta"][:, 1, 1]) > 0.05
-    for name in ("theta", "logits"):
-        assert_allclose(first[name], second[name], atol=tolerance)
+from rnln_jax.scheduling import scoring, sizes
 
 
 @pytest.fixture(scope="module")
-def on_one_cpu(tmp_path_factory):
-    return run_script(tmp_path_factory.mktemp("cpu") / "one.npz", JAX_PLATFORMS="cpu")
+def on_one_device():
+    return agreement.here()
 
 
-def test_four_devices_share_a_grid_that_does_not_divide_evenly(on_one_cpu, tmp_path):
-    four = run_script(tmp_path / "four.npz", JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="4")
+@pytest.fixture
+def as_accelerator(monkeypatch):
+    monkeypatch.setattr(sizes, "_on_cpu", lambda: False)
+
+
+def test_four_devices_share_a_grid_that_does_not_divide_evenly(on_one_device):
+    four = agreement.on_cpu(devices=4)
     assert four["places"].tolist() == [0, 1, 2, 3, 0, 1, 2]
-    assert_agree(four, on_one_cpu, 1e-6)
+    assert np.ptp(four["theta"][:, 1, 1]) > 0.05
+    assert agreement.difference(four, on_one_device) <= 1e-6
 
 
-@pytest.mark.skipif(jax.default_backend() == "cpu", reason="needs a GPU or a TPU")
-def test_an_accelerator_agrees_with_the_cpu(on_one_cpu, tmp_path):
-    fast = run_script(tmp_path / "fast.npz", XLA_PYTHON_CLIENT_PREALLOCATE="false")
-    assert_agree(fast, on_one_cpu, 1e-4)
+def test_an_accelerators_sizes_give_the_same_results(on_one_device, as_accelerator):
+    assert agreement.difference(agreement.here(), on_one_device) < 1e-5
+
+
+@pytest.mark.parametrize("shape", [(6423, 13), (1000, 20_000), (10**7, 13), (10**5, 10**5)])
+def test_an_accelerators_work_follows_the_tables_length_and_width(as_accelerator, shape):
+    x, network = np.broadcast_to(np.float32(0), shape), core.MLP((32, 16))
+    rows = sizes.rows_at_once(network, x)
+    assert 256 <= rows < 2 * len(x)
+    assert x[:1].nbytes * rows < 0.3e9
+    assert x[:256].nbytes * sizes.models_at_once(network, x, 256, 160) < 0.6e9
+
+
+def test_held_out_scoring_on_an_accelerator_pads_little(as_accelerator, monkeypatch):
+    def first_input(network, variables, x):
+        cells.append(x.size)
+        return x[..., 0].T
+
+    cells, x = [], np.random.default_rng(0).random((6423, 13), np.float32)
+    monkeypatch.setattr(scoring, "_each_its_own", first_input)
+    logits = scoring.held_out_logits(core.MLP(), np.zeros(5), x, np.arange(len(x)) % 5)
+    assert_allclose(logits, x[:, 0])
+    assert sum(cells) < 2 * x.size
+
+
+def test_the_accelerator_check_runs_small_and_names_the_cpu(monkeypatch):
+    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
+    command = [sys.executable, "-m", "experiments.speed.accelerator", "--small"]
+    printed = subprocess.check_output(command, cwd=Path(__file__).parent.parent, text=True)
+    assert printed.startswith("JAX found no accelerator")
+    assert f"1 × cpu, JAX {jax.__version__}" in printed
+    assert len([line for line in printed.splitlines() if line.startswith("| ")]) == 8

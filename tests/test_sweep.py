@@ -1,3 +1,5 @@
+from functools import partial
+
 import flax.linen as nn
 import jax
 import numpy as np
@@ -7,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rnln_jax import core
+from rnln_jax import RNLNClassifier, core
 from rnln_jax.core.batches import arrange, draw_rows, every_row
+from rnln_jax.core.networks import init_variables
 from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.rank.plans import TABLES
 from rnln_jax.scheduling.chunks import map_chunks, take
 from rnln_jax.scheduling.scoring import held_out_logits, mean_logits
 from rnln_jax.scheduling.sweeps import _blocks
@@ -58,6 +62,22 @@ def test_a_diverging_model_is_marked_and_harms_no_other(table):
     )
     assert wild.status.tolist() == [core.Status.OK, core.Status.DIVERGED, core.Status.OK]
     jax.tree.map(assert_array_equal, take(wild, [0, 2]), take(calm, [0, 2]))
+
+
+def test_a_fit_with_64_bit_jax_finds_the_prior_with_float32_networks(easy, monkeypatch):
+    few = TABLES._replace(theta_powers=(0.5,), regularisers=TABLES.regularisers[3:4], chosen=1)
+    monkeypatch.setattr("rnln_jax.estimation.rank.plans.TABLES", few)
+    jax.config.update("jax_enable_x64", True)
+    try:
+        model = RNLNClassifier(random_state=0, max_bias=1).fit(easy.features, easy.known)
+        chance = model.predict_proba(easy.features)[:, 1]
+        for network in core.MLP(), core.DeepBind((4, 4)):
+            start = partial(init_variables, network, jax.random.key(0))
+            shapes = jax.eval_shape(start, np.ones((1, 8), "f4"))
+            assert {leaf.dtype.name for leaf in jax.tree.leaves(shapes)} == {"float32"}
+    finally:
+        jax.config.update("jax_enable_x64", False)
+    assert_allclose([model.prior_, chance.mean()], easy.truth.mean(), atol=0.04)
 
 
 def test_held_out_rows_play_no_part(table):

@@ -71,7 +71,7 @@ def held_out_logits(
     def score(variables: Variables, block: Int[np.ndarray, "rows networks"]) -> Array:
         return _each_its_own(network, variables, x.take(block.T, axis=0))
 
-    size = max(rows_at_once(network, x) // 2, 1)
+    size = max(rows_at_once(network, x) >> (count.bit_length() - 1), 1)  # for each network
     scored, logits = map_chunks(score, blocks, size, shared=(variables,)), np.empty(len(x), "f4")
     for column, rows in zip(scored.T, own, strict=True):
         logits[rows] = column[: len(rows)]

@@ -11,6 +11,8 @@ from rnln_jax.core.networks import forward, init_variables
 
 _PROBE_ROWS = 1 << 12
 _CACHED_FLOATS = 95_000
+_DEVICE_FLOATS = 1 << 27
+"""Half a gigabyte. Gradients and the optimiser's state take a few times as much again."""
 
 
 @functools.cache
@@ -23,6 +25,10 @@ def _floats(network: nn.Module, shape: tuple[int, ...], dtype: np.dtype) -> tupl
     return sum(leaf.size for leaf in jax.tree.leaves(variables)), -(-largest // _PROBE_ROWS)
 
 
+def _width(x: np.ndarray) -> int:
+    return max(math.prod(x.shape[1:]), 1)
+
+
 def _on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
@@ -33,17 +39,20 @@ def models_at_once(network: nn.Module, x: np.ndarray, batch: int, count: int) ->
     On a CPU a few fill one core's cache. Accelerators take equal shares, memory permitting.
     """
     variables, per_row = _floats(network, x.shape[1:], x.dtype)
-    each = variables + batch * per_row
     if _on_cpu():
-        return min(count, 16, max(_CACHED_FLOATS // each, 1))
-    devices = jax.device_count()
-    rounds = -(-count * each // (devices << 27))
+        return min(count, 16, max(_CACHED_FLOATS // (variables + batch * per_row), 1))
+    each, devices = variables + batch * (per_row + _width(x)), jax.device_count()
+    rounds = -(-count * each // (devices * _DEVICE_FLOATS))
     return -(-count // (rounds * devices))
 
 
 def rows_at_once(network: nn.Module, x: np.ndarray) -> int:
     """How many rows of ``x`` to score in one block. Few sizes occur, so little compiles."""
-    floats, most = (1 << 19, 1 << 12) if _on_cpu() else (1 << 26, 1 << 17)
-    return max(
-        min(floats // _floats(network, x.shape[1:], x.dtype)[1], 256 if len(x) <= 512 else most), 1
-    )
+    per_row = _floats(network, x.shape[1:], x.dtype)[1]
+    if _on_cpu():  # activations are reused and must stay in the cache, but inputs stream through
+        room = min((1 << 19) // per_row, (1 << 21) // _width(x))
+        enough = 256 if len(x) <= 512 else 1 << 12
+    else:
+        room = _DEVICE_FLOATS // 2 // (per_row + _width(x))
+        enough = min(max(1 << (len(x) - 1).bit_length(), 256), 1 << 17)
+    return max(min(room, enough), 1)
