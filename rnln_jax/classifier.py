@@ -18,11 +18,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rnln_jax.data.inputs import as_labels, as_table, split_labels
 from rnln_jax.data.sample import Sample
 from rnln_jax.errors import InputError
+from rnln_jax.estimation.explain.contributions import contributions, places_in_fit
 from rnln_jax.estimation.explain.importance import permutation_importance
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.estimation.explain.motifs import Motif, find_motifs
 from rnln_jax.estimation.methods import estimate
 from rnln_jax.files.model_file import load_model, save_model
+from rnln_jax.report.brief import brief
 from rnln_jax.results.model import Model
 from rnln_jax.results.result import Result
 from rnln_jax.results.settings import MAX_BIAS, Network, Seed, Settings
@@ -91,6 +93,14 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fit")
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+
+    def _repr_html_inner(self) -> str:
+        """Once fitted, a notebook shows the answer in place of scikit-learn's diagram."""
+        return brief(self._fit) if self.__sklearn_is_fitted__() else super()._repr_html_inner()
+
     @property
     def model_(self) -> Model:
         check_is_fitted(self)
@@ -145,12 +155,16 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         classes, z = split_labels(y, len(as_table(X, self.sequence)[0]))
         sample = Sample.of(X, z, groups, self.sequence, tuple(classes.tolist()))
         self._fit: Result | Model = estimate(sample, settings, progress)
+        table = self.model_.table(X)
+        self._hashes = pd.Series(sample.encoder.fingerprints(table), table.index)
         return self
+
+    def _new_table(self, X: Any) -> pd.DataFrame:
+        return validate_data(self, self.model_.table(X), reset=False, skip_check_array=True)
 
     def predict_proba(self, X: Any) -> Float[np.ndarray, "rows 2"]:
         """P(y | x): the chance that each row is negative, and that it is positive."""
-        table = validate_data(self, self.model_.table(X), reset=False, skip_check_array=True)
-        positive = self.model_.probability(table)
+        positive = self.model_.probability(self._new_table(X))
         return np.column_stack([1 - positive, positive])
 
     def predict(self, X: Any) -> np.ndarray:
@@ -173,6 +187,18 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
     def importances(self, X: Any) -> pd.DataFrame:
         """Out-of-fold permutation importance of each column of the table that was fitted."""
         return permutation_importance(self.result_, self.result_.table(X))
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each column's part in each row's score, which is the log-odds of being positive.
+
+        A row's parts add up to its score less ``attrs["baseline"]``, the score of an average
+        row. Rows of the fit are known by their cells, and explained out of fold.
+        """
+        table, fit = self._new_table(X), self._fit
+        if not isinstance(fit, Result):
+            return contributions(fit, table)
+        hashes = fit.model.encoder.fingerprints(table)
+        return contributions(fit, table, places_in_fit(self._hashes, hashes, table.index))
 
     def motifs(self, X: Any) -> list[Motif]:
         """The motifs that matter most in the sequences that were fitted, the best first."""

@@ -48,7 +48,8 @@ def test_each_figure_is_saved_with_its_numbers(report, fitted, tmp_path):
     assert (tmp_path / "figures/roc.pdf").read_bytes().startswith(b"%PDF")
     curve = pd.read_csv(tmp_path / "figures/likelihood_theta11.tsv", sep="\t")
     assert_frame_equal(curve, fitted.profile_, rtol=1e-8)
-    assert "simulated" not in html.split("<body>")[1].lower()
+    assert "simulated" not in html.split("<body")[1].lower()
+    assert f"About {fitted.hidden_share_ * 1680:,.0f} of the 1,680 unlabeled rows" in report.methods
     assert f"{fitted.theta11_:.1%} of the positives are known" in report.methods
 
 
@@ -89,7 +90,10 @@ def test_a_long_table_is_sampled(fitted, easy, monkeypatch):
 def test_an_upper_bound_is_never_called_an_estimate(fitted, easy, tmp_path):
     bounded = answering(fitted, verdict="upper_bound", prior_interval=(0.16, 0.45), if_random=None)
     report = Report(bounded, easy.features)
-    assert "<h1>At most 580 of the 1,680" in page(report, tmp_path)
+    html = page(report, tmp_path)
+    assert "<h1>At most 580 of the 1,680" in html
+    assert "Only a ceiling <code>upper_bound</code>" in html
+    assert "<code>to_check.tsv</code>" in html
     assert report.methods.lower().count("at most") == 1
     assert "Best guess" in legend(report.panels["likelihood_hidden_share"])
     assert all("best case" in report.panels[name].caption for name in ("roc", "pca_after"))
@@ -103,6 +107,7 @@ def test_no_signal_shows_no_estimate_and_leaves_no_earlier_figure(report, easy, 
     assert drawn(report) - drawn(empty) == {"roc", "pca_after", "max_bias"}
     assert {path.stem for path in (tmp_path / "figures").iterdir()} == drawn(empty)
     assert "no ranked list" in html
+    assert "to_check.tsv" not in html
     assert "nan%" not in html.split("<img")[0] + html.split('id="candidates"')[1]
     assert empty.panels["likelihood_theta11"].figure.axes[0].get_legend() is None
 
@@ -110,7 +115,7 @@ def test_no_signal_shows_no_estimate_and_leaves_no_earlier_figure(report, easy, 
 def test_a_given_theta11_is_called_given(easy, tmp_path):
     X = easy.features.to_numpy()
     report = Report(RNLNClassifier(theta11=0.16, random_state=0).fit(X, easy.known), X)
-    assert "If θ₁₁ is as given" in page(report, tmp_path)
+    assert "If 16.0% of the positives are known, as given" in page(report, tmp_path)
     assert legend(report.panels["likelihood_theta11"]) == "Given: 0.16"
     assert "fixed at 0.16" in report.methods
     assert "no negative rows" in report.panels["roc"].caption
@@ -161,7 +166,7 @@ def test_parameters_set_after_a_fit_change_nothing_that_is_said_of_it(
 
 def test_the_page_stays_small_for_any_table(report, tmp_path):
     large, text = copy.copy(report), "<" * 5000
-    large._ids = pd.Series([text] * 2000)
+    large._names = pd.DataFrame({"id": [text] * 2000})
     large.columns = pd.DataFrame(
         {"column": [text] * 3000, "use": "numbers", "treatment": "." * 120}
     )
@@ -178,3 +183,42 @@ def test_a_report_needs_the_rows_of_the_fit(fitted, easy, tmp_path):
         Report(fitted, easy.features[:10])
     with pytest.raises(InputError, match="3 ids"):
         Report(fitted, easy.features, ids=[1, 2, 3])
+    with pytest.raises(InputError, match="2 groups"):
+        Report(fitted, easy.features, groups=[1, 2])
+
+
+@pytest.mark.parametrize(("name", "heading"), [("gene", ["gene"]), ("rank", ["group"]), ("id", [])])
+def test_predictions_have_the_group_beside_the_id(fitted, easy, name, heading):
+    groups = pd.Series(np.arange(2000) // 4, index=np.arange(2000)[::-1], name=name)
+    table = Report(fitted, easy.features, groups=groups).predictions
+    assert list(table) == ["id", *heading, *fitted.candidates_]
+    assert_frame_equal(table[list(fitted.candidates_)], fitted.candidates_)
+    assert all(table[column].tolist() == groups.tolist() for column in heading)
+
+
+def test_the_importance_figure_tells_columns_and_directions_apart(fitted, easy):
+    long = "expression_in_the_adult_{}_of_healthy_donors_in_tpm"
+    X = easy.features.set_axis([*map(long.format, ["liver", "lung", "lens"]), "a", "a"], axis=1)
+    axes = Report(fitted, X).panels["importance"].figure.axes[0]
+    labels = [label.get_text() for label in axes.get_yticklabels()]
+    assert len(set(labels)) == 5
+    assert all(any(organ in label for label in labels) for organ in ("liver", "lung", "lens"))
+    fills = [
+        (bars[0].get_hatch(), bars[0].get_facecolor()[:3] == (1, 1, 1)) for bars in axes.containers
+    ]
+    assert len(set(fills)) == len(fills) > 1
+
+
+def test_a_notebook_shows_the_answer_and_the_best_rows(fitted, easy, tmp_path):
+    headline, best = f"About {fitted.hidden_share_ * 1680:,.0f} of", fitted.result_.order[0]
+    shown = fitted._repr_mimebundle_()["text/html"]
+    assert headline in shown
+    assert f"<tr><td>1</td><td>{best}</td>" in shown
+    named = Report(fitted, easy.features, [f"<b>{n}" for n in range(2000)])._repr_html_()
+    assert headline in named
+    assert f"<tr><td>1</td><td>&lt;b&gt;{best}</td>" in named
+    fitted.save(tmp_path / "model")
+    loaded = RNLNClassifier.load(tmp_path / "model")._repr_html_()
+    assert headline in loaded
+    assert "<table>" not in loaded
+    assert "RNLNClassifier" in RNLNClassifier()._repr_mimebundle_()["text/html"]

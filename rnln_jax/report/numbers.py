@@ -15,6 +15,7 @@ from rnln_jax.estimation.explain.importance import permutation_importance
 from rnln_jax.estimation.explain.metrics import Evaluation, evaluate
 from rnln_jax.estimation.explain.motifs import Motif, find_motifs
 from rnln_jax.report.components import Components, principal_components
+from rnln_jax.report.reasons import Reason, Reasons
 from rnln_jax.report.wording import wording
 from rnln_jax.results.result import Result
 from rnln_jax.scheduling.chunks import in_threads, one_blas_thread
@@ -76,6 +77,22 @@ class Numbers:
         if not isinstance(self.model.ensemble.network, DeepBind):
             return None
         return [] if self.words.no_list else find_motifs(self.result, self.table)
+
+    @cached_property
+    def _reasons(self) -> Reasons | None:
+        """For 1,000 candidates, or 100 where a row has many inputs."""
+        leaders = self.result.order[: 1000 if self.model.encoder.row_shape[0] <= 200 else 100]
+        return Reasons(self.result, self.table, leaders) if len(leaders) else None
+
+    @cached_property
+    def reasons_by_row(self) -> list[list[Reason]]:
+        both_strands = getattr(self.model.ensemble.network, "both_strands", False)
+        return self._reasons.by_row(self.motifs or [], both_strands) if self._reasons else []
+
+    @cached_property
+    def warning(self) -> str:
+        """A sentence, if the top of the list is little more than the extreme of one column."""
+        return self._reasons.warning() if self._reasons else ""
 
     @cached_property
     def shown(self) -> Int[np.ndarray, " shown"]:

@@ -8,22 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-import jinja2
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnln_jax.errors import InputError
 from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.report import figures
+from rnln_jax.report.brief import brief, first_candidates
 from rnln_jax.report.logos import as_meme
 from rnln_jax.report.methods import CITATION, methods_paragraph
 from rnln_jax.report.numbers import Numbers
 from rnln_jax.report.panels import PANELS
+from rnln_jax.report.rows import pack, row_names
 from rnln_jax.report.summary import summarise
-from rnln_jax.report.wording import on_bias
+from rnln_jax.report.templating import TEMPLATES
+from rnln_jax.report.wording import examples, on_bias
 from rnln_jax.results.result import Result
-from rnln_jax.words import percent, shorten
 
 REPORT_FILES = (
     "report.html",
@@ -32,21 +31,8 @@ REPORT_FILES = (
     *(f"figures/{name}.{kind}" for name in PANELS for kind in ("png", "pdf", "tsv")),
 )
 
-_LISTED = 1000
-"""Lines in a table of the page. With the template's limits on text, it bounds the page's size."""
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("rnln_jax.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters |= {
-    "commas": "{:,}".format,
-    "percent": percent,
-    "shorten": shorten,
-}
+_LISTED_COLUMNS = 1000
+_PRINTED_LINES = 50
 
 
 def _says_simulated(note: str) -> bool:
@@ -76,6 +62,9 @@ class Report:
         set_aside: The use and the treatment of each column that was kept out of ``X``.
         simulated: Whether the heading, the figures and the methods call the data simulated.
             By default they do if the result or a note plainly says that they are.
+        name: What to call the table, such as its file's name.
+        positive: What marks the known rows, such as ``"listed in OMIM"``.
+        groups: The group of each row, to show beside its id.
 
     Attributes:
         panels: Each `Panel` by name: its ``title``, ``caption``, ``figure`` and ``numbers``.
@@ -92,15 +81,17 @@ class Report:
         settings: dict[str, Any] | None = None,
         set_aside: Mapping[str, tuple[str, str]] | None = None,
         simulated: bool | None = None,
+        name: str = "",
+        positive: str = "",
+        groups: ArrayLike | None = None,
     ) -> None:
         result = model if isinstance(model, Result) else model.result_
         if simulated is None:
             simulated = result.simulated or any(map(_says_simulated, notes))
         result = replace(result, notes=(*result.notes, *notes), simulated=simulated)
         self._fit = fit = Numbers(result, X)
-        self._ids = pd.Series(fit.table.index.to_flat_index() if ids is None else ids)
-        if len(self._ids) != fit.answer.rows:
-            raise InputError(f"There are {fit.answer.rows} rows but {len(self._ids)} ids.")
+        self._names = row_names(result, fit.table.index if ids is None else ids, groups)
+        self._name, self._positive = name, positive
         self.summary = summarise(fit, settings or {})
         uses = zip(map(str, fit.table), fit.model.encoder.by_column().describe(), strict=True)
         rows = [(name, *use) for name, use in (*(set_aside or {}).items(), *uses)]
@@ -113,23 +104,36 @@ class Report:
             if simulated and panel.figure:
                 figures.stamp(panel.figure, "Simulated data")
 
-    def _top_candidates(self) -> pd.DataFrame:
-        candidates = self._fit.result.candidates
-        rows = np.flatnonzero(candidates["rank"].to_numpy(float, na_value=np.inf) <= _LISTED)
-        return candidates.iloc[rows].assign(id=self._ids.iloc[rows].to_numpy()).sort_values("rank")
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The content of ``predictions.tsv``: each row's id, any group, and its numbers."""
+        return pd.concat([self._names, self._fit.result.candidates], axis=1)
+
+    def _repr_html_(self) -> str:
+        notes = [*filter(None, [self._fit.warning]), *self.summary["notes"]]
+        return brief(self._fit.result, self._names, notes)
 
     def _html(self, images: Mapping[str, bytes]) -> str:
-        return _TEMPLATES.get_template("report.html").render(
+        result, reasons = self._fit.result, self._fit.reasons_by_row
+        more = {"reasons": reasons, "best_case": bool(self._fit.words.caveat)}
+        return TEMPLATES.get_template("report.html").render(
+            name=self._name,
+            positive=self._positive,
             summary=self.summary,
             simulated=self._fit.result.simulated,
             words=self._fit.words,
             on_bias=on_bias(self._fit.model),
+            examples=examples(self._fit.model),
+            warning=self._fit.warning,
             held_out=self._fit.held_out,
             panels=self.panels,
             images={name: base64.b64encode(png).decode() for name, png in images.items()},
-            id_name="id" if self._ids.name is None else self._ids.name,
-            candidates=list(self._top_candidates().itertuples()),
-            columns=list(self.columns.head(_LISTED).itertuples()),
+            headings=list(self._names.columns),
+            first_candidates=first_candidates(result, self._names),
+            packed=pack(result, self._names, **more),
+            explained=len(reasons),
+            printed=_PRINTED_LINES,
+            columns=list(self.columns.head(_LISTED_COLUMNS).itertuples()),
             column_count=len(self.columns),
             methods=self.methods,
             citation=CITATION,

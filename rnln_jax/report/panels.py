@@ -6,6 +6,7 @@ To add one, write a function from `Numbers` to `Panel` and name it in `PANELS`.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from rnln_jax.words import percent, shorten
 
 _BARS = 15
 _LOGOS = 5
+_LABEL = 32
 
 
 class Panel(NamedTuple):
@@ -112,7 +114,7 @@ def _pca_after(fit: Numbers) -> Panel:
     if fit.words.no_list:
         return _not_drawn(title, fit.words.no_list)
     caption = (
-        "The same rows. Those called positive are the known ones and those with a posterior "
+        "The same rows. Those called positive are the known ones and those with a chance "
         f"above ½, which need not add up to the estimate. {fit.words.caveat}"
     )
     called = fit.result.posterior > 0.5
@@ -135,6 +137,17 @@ def _roc(fit: Numbers) -> Panel:
     return Panel(title, caption, figure, evaluation.roc)
 
 
+def _label(name: str, names: list[str]) -> str:
+    """A short name. Where others would shorten to the same, it shows the part that differs."""
+    short = shorten(name, _LABEL)
+    twins = {other for other in names if shorten(other, _LABEL) == short}
+    if len(twins) == 1:
+        return short
+    parting = next(n for n, letters in enumerate(zip_longest(*twins)) if len(set(letters)) > 1)
+    start = max(parting - 5, 7)
+    return f"{name[:7]}…{shorten(name[start:], _LABEL - 8)}"
+
+
 def _importance(fit: Numbers) -> Panel:
     title = "Which columns matter"
     if not fit.held_out:
@@ -142,8 +155,9 @@ def _importance(fit: Numbers) -> Panel:
     top = fit.importances.head(_BARS)
     caption = (
         "The out-of-fold AUC (known against unlabeled) that is lost when a column is shuffled, "
-        "± its standard deviation over shuffles. Colour says whether a larger value raises or "
-        "lowers the score. Columns that repeat each other look less important than they are."
+        "± its standard deviation over shuffles. The fill says whether a larger value raises or "
+        "lowers the score, and a text column shows the category that raises it. Columns that "
+        "repeat each other look less important than they are."
     )
     if fit.answer.bias.columns:
         named = some([str(name)[:32] for name in fit.answer.bias.columns])
@@ -152,11 +166,15 @@ def _importance(fit: Numbers) -> Panel:
         caption += f" These are the top {len(top)} of {len(fit.importances):,}."
     if fit.words.no_list:
         caption += f" These differences may all be chance, because {fit.words.no_list}."
-    names = [shorten(name, 32) for name in top["column"]]
-    for place, name in enumerate(names):
-        if not can_draw(name):
+    full = [
+        f"{name} = {shorten(category, 14)}" if isinstance(category, str) else str(name)
+        for name, category in zip(top["column"], top["category"], strict=True)
+    ]
+    names = [_label(name, full) for name in full]
+    for place, name in enumerate(names.copy()):
+        if not can_draw(name) or name in names[:place]:
             names[place] = f"No. {place + 1}"
-            caption += f" {names[place]} is “{name}”."
+            caption += f" {names[place]} is “{shorten(full[place], 100)}”."
     names = [
         name + " *" * (ratio > 0) for name, ratio in zip(names, top["bias_ratio"], strict=True)
     ]
@@ -182,14 +200,14 @@ def _motifs(fit: Numbers) -> Panel | None:
 
 
 PANELS: dict[str, Callable[[Numbers], Panel | None]] = {
-    "likelihood_theta11": partial(_likelihood, against="theta11"),
-    "likelihood_hidden_share": partial(_likelihood, against="hidden_share"),
-    "pca_before": _pca_before,
-    "pca_after": _pca_after,
+    "importance": _importance,
+    "motifs": _motifs,
     "label_rate": _label_rate,
     "max_bias": _max_bias,
     "roc": _roc,
-    "importance": _importance,
-    "motifs": _motifs,
+    "pca_before": _pca_before,
+    "pca_after": _pca_after,
+    "likelihood_theta11": partial(_likelihood, against="theta11"),
+    "likelihood_hidden_share": partial(_likelihood, against="hidden_share"),
 }
 """In the page's order, by file name. A function returns None to leave no trace in the page."""

@@ -130,17 +130,19 @@ def draw_roc(axes: Axes, evaluation: Evaluation, name: str) -> None:
 
 
 def draw_importances(axes: Axes, importances: pd.DataFrame, names: Sequence[str]) -> None:
-    """A bar for each row of `RNLNClassifier.importances`, coloured by its direction."""
+    """A bar for each row of `RNLNClassifier.importances`, filled by its direction."""
     places, direction = np.arange(len(importances)), importances["direction"].to_numpy()
     importance, spread = importances["importance"].to_numpy(), importances["spread"].to_numpy()
     up, down = direction >= _CLEAR_DIRECTION, direction <= -_CLEAR_DIRECTION
-    for rows, colour, label in (
-        (up, BLUE, "Raises the score"),
-        (down, ORANGE, "Lowers the score"),
-        (~up & ~down, GREY, "Mixed, or text"),
-    ):
+    up |= importances["category"].notna().to_numpy()
+    fills: list[dict[str, Any]] = [
+        {"label": "Raises the score", "facecolor": BLUE, "edgecolor": BLUE},
+        {"label": "Lowers the score", "facecolor": "white", "edgecolor": ORANGE, "hatch": "/////"},
+        {"label": "Mixed", "facecolor": "white", "edgecolor": "dimgrey"},
+    ]
+    for rows, fill in zip((up, down, ~up & ~down), fills, strict=True):
         if rows.any():
-            axes.barh(places[rows], importance[rows], 0.7, color=colour, label=label)
+            axes.barh(places[rows], importance[rows], 0.7, **fill)
     axes.hlines(places, importance - spread, importance + spread, color="black", linewidth=1)
     axes.set_yticks(places, names, parse_math=False, fontsize=8)
     axes.tick_params(axis="y", length=0)

@@ -55,7 +55,8 @@ def summarise(fit: Numbers, settings: dict[str, Any]) -> dict[str, Any]:
     parameters["seed"] = parameters.pop("random_state")
     verdict = f"Verdict: {answer.verdict}. {answer.known:,} of {answer.rows:,} rows are known."
     how_many = f"{fit.words.headline}. {fit.words.basis}"
-    paragraphs = verdict, how_many, _which(fit, leads), on_bias(model), assumed(model)
+    which = _which(fit, leads), fit.warning
+    paragraphs = verdict, how_many, *which, on_bias(model), assumed(model)
     names = model.schema.names or range(fit.table.shape[1])
     libraries = ("jax", "jaxlib", "flax", "optax", "numpy", "pandas", "scipy")
     return _without_nan(

@@ -18,6 +18,7 @@ class Wording(NamedTuple):
     """The phrases for one kind of answer. `wording` fills in their numbers.
 
     Attributes:
+        verdict, advice: The verdict in plain words, and what to do next.
         headline, basis: The count, and what it rests on.
         caveat: Follows whatever depends on the count: posteriors, q-values and measures.
         rate, profile: How to read the figures of the label rate and of the likelihood.
@@ -26,6 +27,8 @@ class Wording(NamedTuple):
         no_list: Why there is no ranked list, if there is none.
     """
 
+    verdict: str
+    advice: str
     headline: str
     basis: str
     caveat: str
@@ -36,8 +39,13 @@ class Wording(NamedTuple):
     no_list: str = ""
 
 
+_CHECK = "check the first rows of to_check.tsv at the bench, and fit again with --checked."
+
 _WORDINGS = {
     "estimated": Wording(
+        verdict="An estimate",
+        advice="Quote the count with its interval, {fewest} to {most} rows, and choose a list of "
+        f"candidates below. If that interval is too wide for you, {_CHECK}",
         headline="About {count} of the {unlabeled} unlabeled rows are positive",
         basis="The 95% interval is {fewest} to {most} rows. The share of known rows levels off "
         "at the top of the ranking, and the estimate rests on that plateau. {shares}",
@@ -46,6 +54,9 @@ _WORDINGS = {
         profile="The estimate averages over many curves, so it need not lie at the very peak.",
     ),
     "upper_bound": Wording(
+        verdict="Only a ceiling",
+        advice="Quote the count as a ceiling. Follow up candidates from the top of the list, but "
+        f"expect more false leads than it shows. To get a lower limit too, {_CHECK}",
         headline="At most {most} of the {unlabeled} unlabeled rows are positive",
         basis="That ceiling is the upper end of the 95% interval, and holds if {condition}. The "
         "share of known rows is still climbing at the top of the ranking, so the data set no "
@@ -56,6 +67,8 @@ _WORDINGS = {
         mark="Best guess",
     ),
     "cut_off": Wording(
+        verdict="A ranking, but no count",
+        advice=f"Use the order of the candidates, and quote no count. To get one, {_CHECK}",
         headline="The data give no ceiling on how many of the unlabeled rows are positive",
         basis="Nearly all of the top rows are already known, and the share then fades. That is "
         "what you get if the known rows are simply the strongest positives, and then any number "
@@ -67,6 +80,9 @@ _WORDINGS = {
         interval="anything from {low} to {high}",
     ),
     "no_signal": Wording(
+        verdict="No answer",
+        advice="Follow up no row on the strength of this fit. Add known rows "
+        "(it takes about 15 at the least), or columns that set positives apart, and fit again.",
         headline="The data cannot tell how many of the unlabeled rows are positive",
         basis="More known rows or other features may help.",
         caveat="There is no signal, so the model cannot tell which rows are positive.",
@@ -76,18 +92,26 @@ _WORDINGS = {
         no_list="{features} do not tell known rows from the rest (p = {p_value:.2g})",
     ),
     "given": Wording(
-        headline="If θ₁₁ is as given, about {count} of the {unlabeled} unlabeled rows are positive",
-        basis="The 95% interval is {fewest} to {most} rows, with theta11 fixed at {theta11:.3g}. "
-        "{shares}",
+        verdict="A count from the share that you gave",
+        advice="Quote the count together with the share of known positives that you gave, since "
+        "it is only as good as that share. Then choose a list of candidates below.",
+        headline="If {theta11:.1%} of the positives are known, as given, about {count} of the "
+        "{unlabeled} unlabeled rows are positive",
+        basis="The 95% interval is {fewest} to {most} rows, with the share of positives that are "
+        "known (theta11) fixed at {theta11:.3g}. {shares}",
         caveat="",
         rate="If the given θ₁₁ is right, the rate does not rise above it.",
         profile="θ₁₁ was given, so the answer does not rest on this curve.",
         mark="Given",
     ),
     "paper": Wording(
+        verdict="The paper's recipe",
+        advice="Use this only to compare with the paper. For a count with an interval, and "
+        "chances that you can trust, fit again without --method=paper.",
         headline="By the paper's recipe, {count} of the {unlabeled} unlabeled rows are positive",
-        basis="That recipe has no test for signal and no interval. Unless it is given theta11, "
-        "it overstates it, so the true number is likely to be larger. {shares}",
+        basis="That recipe has no test for signal and no interval. Unless it is given the "
+        "share of positives that are known (theta11), it overstates it, so the true number is "
+        "likely to be larger. {shares}",
         caveat="These numbers are too hopeful: the network was trained on the rows of the fit.",
         rate="The network was trained on these same rows, which inflates the rate at the top.",
         profile="Overfitting tilts it toward θ₁₁ = 1, so its highest point is not an estimate.",
@@ -104,7 +128,8 @@ def wording(model: Model) -> Wording:
     if model.settings.method == "paper":
         words = _WORDINGS["paper"]
     elif answer.fixed_theta11:
-        words = _WORDINGS["given"]._replace(caveat=words.caveat, no_list=words.no_list)
+        given = _WORDINGS["given"]._replace(caveat=words.caveat, no_list=words.no_list)
+        words = given._replace(advice=words.advice) if words.no_list else given
     fewest, most = (share * unlabeled for share in answer.hidden_share_interval)
     numbers = {
         "count": f"{answer.hidden_share * unlabeled:,.0f}",
@@ -125,6 +150,20 @@ def wording(model: Model) -> Wording:
 
 def assumed(model: Model) -> str:
     return " ".join(["Any estimate rests on two assumptions.", *model.assumptions])
+
+
+def examples(model: Model) -> tuple[str, str]:
+    """For each of the model's assumptions, a case in which it fails."""
+    if "random sample" in model.assumptions[0]:
+        sample = "well-studied genes are found more often than obscure ones"
+    else:
+        ratio = 2 * model.settings.max_bias
+        sample = f"strong effects get published {ratio:g} times as often as weak ones"
+    return (
+        f"For example, if {sample}, this fails and the count is too low.",
+        "For example, if even the best-looking genes are positive only half the time, this fails "
+        "and the count is twice too high.",
+    )
 
 
 def on_bias(model: Model) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
 from rnln_jax.data.sample import digest
 from rnln_jax.errors import InputError
@@ -53,6 +53,12 @@ class Result:
     def candidates(self) -> pd.DataFrame:
         """The columns of ``predictions.tsv`` after the id. Changing them changes nothing here."""
         return self._candidates.copy(deep=False)
+
+    @cached_property
+    def order(self) -> Int[np.ndarray, " ranked"]:
+        """The positions of the rows that have a rank, the best first."""
+        rank = self._candidates["rank"].to_numpy(float, na_value=np.nan)
+        return np.argsort(rank)[: np.isfinite(rank).sum()]
 
     def table(self, X: Any) -> pd.DataFrame:
         """``X`` as a DataFrame, once it is seen to be the table of the fit, in the same order."""

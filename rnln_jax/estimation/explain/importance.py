@@ -7,6 +7,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from rnln_jax.data.groups import sample_of_each_label
+from rnln_jax.encoding.columns import TextColumn
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.results.result import Result
 from rnln_jax.scheduling.chunks import one_blas_thread
@@ -19,6 +20,16 @@ _RESCORED_CELLS = 40_000
 _BATCH_CELLS = 1 << 22
 
 
+def _raising_category(
+    kind: TextColumn, changes: Float[np.ndarray, "rows span"], shifts: Float[np.ndarray, " rows"]
+) -> str:
+    """The category whose indicator correlates best with the score's change."""
+    if kind.width < len(kind.categories):  # two share one input, of which the first has the top
+        changes = np.hstack([changes, -changes])
+    best = (shifts @ changes / (np.linalg.norm(changes, axis=0) + 1e-12)).argmax()
+    return kind.categories[best] or "(blank)"
+
+
 @one_blas_thread()
 def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     """For each column, what shuffling it costs in AUC of known against unlabeled rows.
@@ -26,7 +37,8 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     Each row is scored only by the networks that did not see it. The result has
     ``importance``, its ``spread`` (the standard deviation over shuffles) and
     ``direction``: the correlation between a number's change and the score's, or NaN
-    for text. Known rows are weighted by 1 / θ₁₁, so those are about being positive, where
+    for text, which has the ``category`` that raises the score most.
+    Known rows are weighted by 1 / θ₁₁, so those are about being positive, where
     ``bias_ratio`` is about being known. In a wide table, only the columns that the score's
     gradient marks as the most important are rescored; the others keep that first-order estimate.
     """
@@ -56,11 +68,16 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
         versions[..., span] += change
         return versions
 
+    categories: list[str | None] = [None] * len(encoder.columns)
+
     def measure(column: int, shifts: Float[np.ndarray, "repeats rows"]) -> list[float]:
         losses = [base_auc - auc(base + shift, z, weights) for shift in shifts]
         kind, change, direction = encoder.columns[column], changes(column)[..., 0], np.nan
         if getattr(kind, "knots", None) and shifts.std() * change.std():
             direction = np.corrcoef(change.ravel(), shifts.ravel())[0, 1]
+        if isinstance(kind, TextColumn):
+            moved = changes(column).reshape(shifts.size, -1)
+            categories[column] = _raising_category(kind, moved, shifts.ravel())
         return [float(np.mean(losses)), float(np.std(losses, ddof=1)), direction]
 
     result, rescored = np.tile([0, 0, np.nan], (len(encoder.columns), 1)), encoder.used
@@ -83,4 +100,5 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     numbers.insert(0, "column", table.columns)
     ratios = dict(zip(fit.model.answer.bias.columns, fit.model.answer.bias.ratios, strict=True))
     numbers["bias_ratio"] = [ratios.get(name, np.nan) for name in table.columns]
+    numbers["category"] = pd.array(categories, "str")
     return numbers.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

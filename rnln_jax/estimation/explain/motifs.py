@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int, UInt8
 from scipy import special
 
 from rnln_jax.core import DeepBind
@@ -29,6 +29,8 @@ _MOST = 10
 _FEWEST_SITES = 10
 _FEWEST_BITS = 0.25
 _ALIKE = 0.7
+_MATCH = 0.6
+"""A window matches a motif if it has this share of the highest possible log-odds."""
 
 
 class Motif(NamedTuple):
@@ -50,6 +52,24 @@ class Motif(NamedTuple):
 def information(shares: Shares) -> Float[np.ndarray, " positions"]:
     """In bits, from 0 where any base will do to 2 where only one will."""
     return 2 - special.entr(shares).sum(axis=1) / np.log(2)
+
+
+def best_matches(
+    motif: Motif, codes: UInt8[np.ndarray, "rows positions"], both_strands: bool
+) -> Int[np.ndarray, " rows"]:
+    """Where each sequence's best match to the motif starts, from 0, or −1 if it has none."""
+    log_odds = np.log(4 * (motif.shares.to_numpy() + 0.01) / 1.04)
+    starts = codes.shape[1] - len(log_odds) + 1
+    if starts < 1:
+        return np.full(len(codes), -1)
+    scores = np.full((len(codes), starts), -np.inf)
+    for strand in [log_odds, log_odds[::-1, ::-1]][: 1 + both_strands]:
+        by_code = np.zeros((len(strand), 16))
+        by_code[:, 0], by_code[:, [1, 2, 4, 8]] = -np.inf, strand
+        total = sum(by_code[n, codes[:, n : n + starts]] for n in range(len(strand)))
+        scores = np.maximum(scores, total)
+    matches = scores.max(axis=1) >= _MATCH * log_odds.max(axis=1).sum()
+    return np.where(matches, scores.argmax(axis=1), -1)
 
 
 @partial(jax.jit, static_argnums=0)
