@@ -35,6 +35,10 @@ flags.DEFINE_string("id", None, "The column that names the rows.")
 flags.DEFINE_string("group", None, "Rows that share a value in this column stay in one fold.")
 flags.DEFINE_list("drop", [], "Columns to leave out.")
 flags.DEFINE_list("keep", [], "Columns to use although they look like ids, typos or the label.")
+flags.DEFINE_list("categories", [], "Columns whose numbers are codes for categories.")
+flags.DEFINE_list("missing", [], "More words that stand for a missing value.")
+flags.DEFINE_integer("skip", None, "How many lines lie above the table's header.", 0)
+flags.DEFINE_string("sheet", None, "The sheet of a workbook that holds the table.")
 flags.DEFINE_string("sequence", None, "The column that holds DNA or RNA.")
 flags.DEFINE_enum("strands", "both", ["both", "forward"], "forward suits introns and RNA.")
 flags.DEFINE_float("theta11", None, "The share of positives that are known, if you know it.")
@@ -73,13 +77,15 @@ flags.DEFINE_integer("hosts", None, "How many hosts share the work.", 1)
 flags.DEFINE_integer("host", None, "Which of them this is, from 0. Host 0 writes the results.", 0)
 flags.DEFINE_bool("version", False, "Print the version.")
 
-_COLUMN_FLAGS = ("label", "positive", "positives", "id", "drop", "keep", "sequence", "strands")
+_FILE_FLAGS = ("missing", "skip", "sheet")
+_ROLE_FLAGS = ("label", "positive", "positives", "id", "drop", "keep", "categories", "sequence")
+_COLUMN_FLAGS = (*_FILE_FLAGS, *_ROLE_FLAGS, "strands")
 _FIT_FLAGS = ("theta11", "max_bias", "method", "network", "importance")
 _COMMANDS = {
     "demo": ((), _FIT_FLAGS),
     "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group", "bias")),
     "sweep": (("TABLE",), (*_COLUMN_FLAGS, "group", "network", "thetas")),
-    "predict": (("MODEL", "TABLE"), ("id", "sequence")),
+    "predict": (("MODEL", "TABLE"), (*_FILE_FLAGS, "id", "sequence")),
     "patterns": (("FOLDER",), ("orthogroups", "reference", "alignments", "elements")),
     "features": (("PATTERNS",), ("tree", "clades", "positions")),
 }

@@ -5,6 +5,9 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xlwt
 
 ROWS = 400
 _rng = np.random.default_rng(0)
@@ -32,15 +35,36 @@ def _counts(write):
     return _csv(TABLE.assign(count=TABLE["count"].map(write)))
 
 
+def _old_workbook():
+    book, file = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("Data")
+    for n, row in enumerate([TABLE.columns, *TABLE.astype(object).fillna("").to_numpy()]):
+        for place, value in enumerate(row):
+            sheet.write(n, place, value)
+    book.save(file)
+    return file.getvalue()
+
+
+def _views():
+    table, file = pa.table(TABLE), io.BytesIO()
+    pq.write_table(table.set_column(0, "name", table["name"].cast(pa.string_view())), file)
+    return file.getvalue()
+
+
 def _workbook():
     file = io.BytesIO()
     with pd.ExcelWriter(file, engine="openpyxl") as workbook:
         pd.Series(["Some notes"]).to_excel(workbook, sheet_name="Read me", index=False)
+        legend = pd.DataFrame({"column": TABLE.columns, "meaning": "what it says"})
+        legend.to_excel(workbook, sheet_name="Legend", index=False)
+        TABLE[:9].to_excel(workbook, sheet_name="Draft")
+        workbook.sheets["Draft"].sheet_state = "hidden"
         TABLE.to_excel(workbook, index=False, startrow=2, startcol=1, na_rep="#DIV/0!")
     return file.getvalue()
 
 
-CSV = _csv()
+CSV, TSV = _csv(), _csv(sep="\t")
+_BYTES = CSV.encode()
 _WIDE = str.maketrans("-.0123456789", "－．０１２３４５６７８９")
 _MISSING = ("NA", "N/A", "n.a.", "NaN", "NULL", "#N/A", "#DIV/0!", "None", "-", ".", "?")
 
@@ -51,6 +75,31 @@ FORMS = {
     "zipped.csv.gz": gzip.compress(CSV.encode()),
     "columnar.parquet": TABLE.set_index("name").to_parquet(),
     "workbook.xlsx": _workbook(),
+    "old.XLS": _old_workbook(),
+    "text.xls": TSV,
+    "blocks.CSV.BGZ": gzip.compress(_BYTES[:999]) + gzip.compress(_BYTES[999:]),
+    "views.pq": _views(),
+    "pipes.txt": _csv(sep="|"),
+    "blank-between-spaces.txt": _csv(sep=" "),
+    "aligned.txt": TABLE.to_string(index=False),
+    "aligned-row-names.txt": TABLE.to_string(),
+    "quoted.csv": _csv(quoting=2),
+    "space-before-quotes.csv": _csv(quoting=1).replace(",", ", "),
+    "long-preamble.tsv": "## option = a, b\n" * 3000 + TSV,
+    "header-as-comment.tsv": "##a\tb\n#" + TSV.replace("\n", "\n# more\n", 1),
+    "comments-among-rows.tsv": TSV.replace("\ni3\t", "\n#skipped\tx\n#i\t0\t1\t+\t1\ni3\t") + "#",
+    "wide-preamble.txt": '!title\t"a"\n!kind\t"b"\t"c"\t"d"\t"e"\n' + TSV + "!end\n",
+    "settings-above.csv": "Run,7\nBy,me,and,others,too\n\n" + CSV,
+    "group-names-above.csv": ",,Measured,,Counted\n" + CSV,
+    "units.csv": CSV.replace("\n", "\n,,(bp),,\n", 1),
+    "remark-in-header.csv": CSV.replace("name,", '"Name (from\nrun 2)",', 1),
+    "repeated-header.csv": CSV.replace("\ni99,", "\nname,known,size,strand,count\ni99,"),
+    "totals.csv": CSV + "\nTotal,100,5,,3\nMean,0.25,1,,0\nSD,0.4,1,,1\n",
+    "subtotals.csv": CSV.replace("\ni99,", "\nSubtotal,25,5,,3\nThe other half,,,,\ni99,"),
+    "sum-in-german.csv": CSV + f"Summe,100,{TABLE['size'].sum():.2f},,{TABLE['count'].sum()}\n",
+    "footnotes.csv": CSV + "* in bases, rounded\nSource: our own work,,,,\n(400 rows)\n",
+    "no-data-code.csv": _csv(na_rep="-9999.0"),
+    "plus-blank.csv": _labelled("+", ""),
     "decimal-commas.csv": _csv(sep=";", decimal=","),
     "german-excel.csv": ("sep=;\r\n" + _csv(sep=";", decimal=",", lineterminator="\r\n")).encode(
         "cp1252"

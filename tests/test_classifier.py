@@ -44,7 +44,8 @@ def test_wild_inputs_give_valid_probabilities(fitted, easy):
     wild = pd.DataFrame(
         [[value] * 5 for value in (np.nan, np.inf, -1e300)], columns=easy.features.columns
     )
-    probability = fitted.predict_proba(wild)
+    with pytest.warns(UserWarning, match="Unlike the fit"):
+        probability = fitted.predict_proba(wild)
     assert ((probability >= 0) & (probability <= 1)).all()
 
 

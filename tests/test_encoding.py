@@ -1,10 +1,15 @@
+import warnings
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from rnln_jax.data.inputs import as_table
+from rnln_jax.encoding.novelty import NewRowsWarning, check_new_rows
 from rnln_jax.encoding.tables import TableEncoder
 from rnln_jax.errors import InputError
 
@@ -58,8 +63,83 @@ def test_whitening_widens_the_difference_of_twin_columns():
     assert_allclose(x.var(axis=0), 1, atol=0.02)
 
 
-def test_dates_and_changed_kinds_are_named():
-    with pytest.raises(InputError, match="'when'"):
-        encode({"when": pd.date_range("2020-01-01", periods=3)})
+def test_dates_are_numbers():
+    days = np.random.default_rng(0).integers(0, 900, 50)
+    dates = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")).mask(days < 99)
+    expected = encode({"a": np.where(days < 99, np.nan, days)})
+    for form in dates, dates.dt.date, dates.dt.tz_localize("Etc/GMT+5"), dates - dates.min():
+        assert_allclose(encode({"a": form}), expected, atol=1e-5)
+
+
+def test_subnormal_numbers_keep_their_order():
+    values = 10.0 ** np.linspace(-323, 0, 400)
+    x = encode({"p": values, "all": values * 1e-300})
+    assert np.isfinite(x).all()
+    assert (np.diff(encode({"p": values})[:, 0]) >= 0).all()
+
+
+def test_polars_keeps_its_names_and_vectors_are_expanded():
+    columns = {"v": [[1.0, 2.0], None, [3.0, None]], "tags": [["a"], ["b"], []], "n": [1, 2, 3]}
+    for frame in pl.DataFrame(columns), pd.DataFrame(columns):
+        table, shape = as_table(frame)
+        assert (table.columns.tolist(), shape) == (["v[0]", "v[1]", "tags", "n"], (4,))
+        assert_allclose(table[["v[0]", "v[1]"]], [[1, 2], [np.nan] * 2, [3, np.nan]])
+
+
+@pytest.mark.parametrize("X", [np.ones((3, 2)), np.ones((3, 2, 4)), pl.DataFrame({"v": [[1, 2]]})])
+def test_a_table_is_made_only_once(X):
+    table, shape = as_table(X)
+    again, same = as_table(table)
+    assert again is table
+    assert same == shape
+
+
+def new_rows(seed, rows=300):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "score": rng.standard_normal(rows),
+            "length": 30 + rng.lognormal(7, 2, rows),
+            "p": np.minimum(10 ** rng.normal(5, 30, rows), 1),
+            "count": rng.poisson(0.2, rows) * rng.integers(1, 900, rows),
+            "kind": rng.choice(["a", "b"], rows),
+        }
+    )
+
+
+FITTED = TableEncoder.fit(new_rows(0, 2000))
+
+
+@pytest.mark.parametrize("rows", [1, 12, 300])
+def test_rows_like_those_of_the_fit_pass_in_silence(rows):
+    with warnings.catch_warnings(record=True, action="always") as seen:
+        for seed in range(20):
+            check_new_rows(FITTED, new_rows(seed, rows))
+    assert not seen
+
+
+@pytest.mark.parametrize(("name", "factor"), [("score", 1e3), ("length", 1e3), ("length", 1e-3)])
+def test_other_units_stop_a_prediction(name, factor):
+    table = new_rows(1)
+    with pytest.raises(InputError, match=f"Most rows lie outside.*'{name}' runs from"):
+        check_new_rows(FITTED, table.assign(**{name: table[name] * factor}))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"score": np.nan},
+        {"kind": None},
+        {"kind": "A"},
+        {"score": lambda table: table["score"] / 1000},
+        {"count": lambda table: table["count"] * 1000},
+    ],
+)
+def test_odd_columns_are_named(change):
+    with pytest.warns(NewRowsWarning, match=repr(*change)):
+        check_new_rows(FITTED, new_rows(1).assign(**change))
+
+
+def test_a_changed_kind_is_named():
     with pytest.raises(InputError, match="'a' held numbers"):
         TableEncoder.fit(pd.DataFrame({"a": [1, 2]})).encode(pd.DataFrame({"a": ["x"]}))

@@ -11,7 +11,7 @@ from rnln_jax.commands.console import Output, kill_as_interrupt, note, progress_
 from rnln_jax.data.sample import Sample
 from rnln_jax.errors import InputError
 from rnln_jax.estimation.methods import estimate
-from rnln_jax.files.dataset import Dataset, Roles, read_dataset
+from rnln_jax.files.dataset import ID_FILES, Dataset, Roles, read_dataset
 from rnln_jax.files.model_file import save_model
 from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.report.page import REPORT_FILES, Report
@@ -24,6 +24,7 @@ FIT_FILES = (
     "profile.tsv",
     "model.safetensors",
     "importance.tsv",
+    *ID_FILES,
     *REPORT_FILES,
 )
 
@@ -49,6 +50,8 @@ def fit_and_write(
         write_tsv(result.model.profile, scratch / "profile.tsv")
         save_model(result.model, scratch / "model.safetensors")
         report.save(scratch)
+        for name, listed in data.id_lists.items():
+            write_tsv(listed, scratch / name)
         if importance:
             write_tsv(report.panels["importance"].numbers, scratch / "importance.tsv")
     say(report.summary["answer"])

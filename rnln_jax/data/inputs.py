@@ -3,6 +3,7 @@
 scikit-learn does what it can of that. It is imported late, since the commands need none of it.
 """
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,24 +12,36 @@ import pandas as pd
 from jaxtyping import Bool
 from scipy import sparse
 
+from rnln_jax.data.memory import require_memory
+from rnln_jax.data.vectors import expand_vectors
 from rnln_jax.errors import InputError
 
 
 def as_table(X: Any, sequence: Hashable = None) -> tuple[pd.DataFrame, tuple[int, ...]]:
     """Any input as a table, without a copy where possible, and the shape that a row had.
 
-    Rows with several axes are flattened, and bare sequences become one column.
+    Rows with several axes are flattened, a column of vectors is expanded, and bare sequences
+    become one column. Given a table that it made, it returns that table and the same shape.
     """
-    if len(getattr(X, "shape", ())) > 2:
-        return as_table(np.asarray(X).reshape(len(X), -1))[0], tuple(X.shape[1:])
-    if sequence is not None:
+    if len(shape := getattr(X, "shape", ())) > 2:
+        table = as_table(np.asarray(X).reshape(len(X), -1))[0]
+        table.attrs["row_shape"] = tuple(shape[1:])
+        return table, tuple(shape[1:])
+    if len(shape) == 2 and hasattr(X, "to_pandas"):  # Polars and Arrow
+        X = X.to_pandas()
+    if sequence is not None and not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(X, copy=False)
     if not (isinstance(X, pd.DataFrame) and X.size):
         from sklearn.utils import check_array
 
         array = check_array(X, accept_sparse=["csr"], dtype=None, ensure_all_finite=False)
-        X = pd.DataFrame(array.toarray() if sparse.issparse(array) else array, copy=False)
-    return X, X.shape[1:]
+        if sparse.issparse(array):
+            require_memory("X, once it is dense,", math.prod(array.shape) * array.dtype.itemsize)
+            array = array.toarray()
+        X = pd.DataFrame(array, copy=False)
+    X = expand_vectors(X)
+    flattened = X.attrs.get("row_shape", ())
+    return X, flattened if flattened and math.prod(flattened) == X.shape[1] else X.shape[1:]
 
 
 def as_labels(y: Any, rows: int) -> np.ndarray:

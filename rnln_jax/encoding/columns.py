@@ -14,17 +14,26 @@ from rnln_jax.errors import InputError
 from rnln_jax.words import percent
 
 MAX_CATEGORIES = 100
+_TINY = 1e-290
+"""Smaller numbers are fitted as 0, or the slope between two of them could overflow."""
 _KNOT_QUANTILES = np.r_[0, special.ndtr(np.linspace(-3, 3, 63)), 1]
 
 
-def _as_numbers(cells: pd.Series) -> Float[np.ndarray, " rows"]:
+def as_numbers(cells: pd.Series) -> Float[np.ndarray, " rows"]:
+    """Dates and durations are seconds."""
     try:
+        if cells.dtype.kind == "M" or (
+            cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("date")
+        ):
+            cells = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+        if cells.dtype.kind == "m":
+            cells = cells.dt.total_seconds()
         return cells.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"Column {cells.name!r} held numbers in the fit, but: {error}") from error
 
 
-def _as_words(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+def as_words(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's index into a list of words, in which a missing cell is ``""``."""
     if cells.dtype == object:
         cells = cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell))
@@ -50,9 +59,10 @@ class NumberColumn:
 
     @classmethod
     def fit(cls, cells: pd.Series) -> Self:
-        numbers = _as_numbers(cells)
+        numbers = as_numbers(cells)
         missing_share = float(np.isnan(numbers).mean())
         values = np.sort(numbers[np.isfinite(numbers)])
+        values[np.abs(values) < _TINY] = 0
         if not len(values) or values[0] == values[-1]:
             return cls([], [], missing_share)
         knots = np.unique(values[np.round(_KNOT_QUANTILES * (len(values) - 1)).astype(int)])
@@ -78,7 +88,7 @@ class NumberColumn:
         return bool(self.knots) + (0 < self.missing_share < 1)
 
     def encode(self, cells: pd.Series) -> Float[np.ndarray, "rows inputs"]:
-        numbers = _as_numbers(cells)
+        numbers = as_numbers(cells)
         missing = np.isnan(numbers)
         inputs = []
         if self.knots:
@@ -88,7 +98,7 @@ class NumberColumn:
         return np.stack(inputs, axis=1)
 
     def hashes(self, cells: pd.Series) -> UInt64[np.ndarray, " rows"]:
-        return pd.util.hash_array(_as_numbers(cells))
+        return pd.util.hash_array(as_numbers(cells))
 
     def treatment(self) -> str:
         if not self.knots:
@@ -112,10 +122,14 @@ class TextColumn:
 
     @classmethod
     def fit(cls, cells: pd.Series) -> Self:
-        codes, words = _as_words(cells)
+        codes, words = as_words(cells)
         counts = pd.Series(np.bincount(codes, minlength=len(words))).groupby(words).sum()
         common = counts[(counts > 1) & (counts < len(cells))].nlargest(MAX_CATEGORIES)
         return cls(common.index.tolist(), (common / len(cells)).tolist())
+
+    @property
+    def missing_share(self) -> float:
+        return dict(zip(self.categories, self.shares, strict=True)).get("", 0)
 
     @property
     def width(self) -> int:
@@ -124,7 +138,7 @@ class TextColumn:
         return len(self.categories) - pair
 
     def encode(self, cells: pd.Series) -> Float[np.ndarray, "rows inputs"]:
-        codes, words = _as_words(cells)
+        codes, words = as_words(cells)
         category = pd.Index(self.categories).get_indexer(pd.Index(words))[codes]
         centred = (category[:, None] == np.arange(len(self.shares))) - np.array(self.shares)
         if self.width < len(self.categories):
@@ -132,7 +146,7 @@ class TextColumn:
         return np.sqrt(2) * centred
 
     def hashes(self, cells: pd.Series) -> UInt64[np.ndarray, " rows"]:
-        codes, words = _as_words(cells)
+        codes, words = as_words(cells)
         return pd.util.hash_array(np.array(words, object))[codes]
 
     def treatment(self) -> str:
@@ -144,7 +158,7 @@ class TextColumn:
 
 def fit_column(cells: pd.Series) -> NumberColumn | TextColumn:
     kind = pd.api.types.infer_dtype(cells)
-    if kind.startswith(("date", "time", "period", "complex")):
+    if kind.startswith(("period", "complex")) or kind == "time":
         raise InputError(f"Column {cells.name!r} holds {kind} values. Make them numbers or text.")
     if kind == "categorical":
         return TextColumn.fit(cells)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, UInt8, UInt64
 
+from rnln_jax.data.memory import require_memory
 from rnln_jax.encoding.tables import TableEncoder
 from rnln_jax.errors import InputError
 
@@ -19,15 +20,22 @@ _LETTERS = "-ACMGRSVTWYHKDBN"
 _CODES = np.zeros(256, np.uint8)
 _CODES[list(_LETTERS.encode())] = range(16)
 _STRAY = f"[^{_LETTERS[1:]}]"
+_NO_SEQUENCE = r"#?N/?AN?|NULL|NONE|[-.?*]|.{0,60}(AVAILABLE|ANNOTATED|NOTFOUND|NOSEQUENCE).{0,60}"
+"""What tables and databases write in its place. A lone NA is that, although both are bases."""
+
+
+def plain_bases(cells: pd.Series) -> pd.Series:
+    """Upper case without white space, with T for U and N for a masked X. Blank if there is none."""
+    words = cells.astype("str").fillna("").str.replace("[\\s\u00a0]", "", regex=True).str.upper()
+    words = words.mask(words.str.fullmatch(_NO_SEQUENCE), "")
+    return words.str.replace("U", "T").str.replace("X", "N")
 
 
 def clean_sequences(cells: pd.Series, names: pd.Series | None = None) -> pd.Series:
-    """Upper-case DNA without white space, or an error that names the record at fault."""
-    words = cells.astype("str").fillna("").str.replace("[\\s\u00a0]", "", regex=True)
-    words = words.str.upper().str.replace("U", "T")
+    """Plain bases, or an error that names the record at fault."""
+    words = plain_bases(cells)
     lengths = words.str.len().to_numpy()
-    # A lone NA is how tables spell a missing cell, although both letters are bases.
-    missing = (lengths == 0) | words.isin(["NA", "NAN"]).to_numpy()
+    missing = lengths == 0
     faulty = missing | (lengths > MAX_BASES) | words.str.contains(_STRAY).to_numpy()
     if not faulty.any():
         return words
@@ -79,6 +87,7 @@ class SequenceEncoder(TableEncoder):
     def around(cls, table: pd.DataFrame, position: int) -> Self:
         """Fit to a table whose column at ``position`` holds sequences."""
         length = int(clean_sequences(table.iloc[:, position]).str.len().max())
+        require_memory(f"A table of sequences of up to {length:,} bases", 4 * length * len(table))
         others = table.copy(deep=False)
         others.isetitem(position, 0.0)  # a constant column is left out
         rest = TableEncoder.fit(others)

@@ -1,7 +1,7 @@
 """Give each column of a table file its role, and keep out those that would mislead."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +9,22 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
+from rnln_jax.data.vectors import vector_columns
 from rnln_jax.encoding.columns import MAX_CATEGORIES
 from rnln_jax.encoding.sequences import clean_sequences
 from rnln_jax.errors import InputError
 from rnln_jax.files import fasta
-from rnln_jax.files.cells import as_categories, parse_columns
-from rnln_jax.files.labels import known_by_label, known_by_list, some
-from rnln_jax.files.tables import find_column, read_table
+from rnln_jax.files.cells import as_categories
+from rnln_jax.files.kinds import Features, blank_out, dna_columns, read_features, with_sequence
+from rnln_jax.files.labels import known_by_label, match_positives
+from rnln_jax.files.layout import Layout
+from rnln_jax.files.tables import find_column, load_table
+from rnln_jax.messages import some
+
+ID_FILES = UNMATCHED_IDS, REPEATED_IDS = "unmatched_ids.tsv", "repeated_ids.tsv"
+
+_LONG_DNA = 30
+"""Shorter sequences beside other features are often tags, such as barcodes, guides or primers."""
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|row|identifier|accession|entrez|pmid|geneid)$)"
@@ -35,6 +44,15 @@ class Roles(NamedTuple):
     keep: Sequence[str] = ()
     bias: Sequence[str] = ()
     sequence: str | None = None
+    categories: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    skip: int | None = None
+    sheet: str | None = None
+
+    @property
+    def layout(self) -> Layout:
+        named = [name for name in (self.id, self.label, self.group, self.sequence) if name]
+        return Layout(self.skip, self.sheet, self.missing, named, self.id)
 
 
 class Dataset(NamedTuple):
@@ -45,6 +63,7 @@ class Dataset(NamedTuple):
         set_aside: The use and the treatment of each column that is not a feature.
         sequence: The feature that holds DNA or RNA.
         bias: The features that sway which positives become known.
+        id_lists: The ids that were unmatched or repeated, by the name of their file.
     """
 
     ids: pd.Series
@@ -56,6 +75,7 @@ class Dataset(NamedTuple):
     sequence: str | None = None
     bias: Sequence[str] = ()
     simulated: bool = False
+    id_lists: Mapping[str, pd.DataFrame] = {}
 
 
 def row_numbers(count: int) -> pd.Series:
@@ -98,7 +118,7 @@ def _gives_label_away(cells: pd.Series, known: Bool[np.ndarray, " rows"]) -> boo
     return not second.isin(first.unique()).any()
 
 
-def _doubts(features: pd.DataFrame, keep: Sequence[str]) -> list[str]:
+def _doubts(features: pd.DataFrame, keep: Collection[str]) -> list[str]:
     """Notes on features that may not be used as the user expects."""
     distinct, crowded = [], []
     for name, cells in features.items():
@@ -114,6 +134,41 @@ def _doubts(features: pd.DataFrame, keep: Sequence[str]) -> list[str]:
     return [text.format(some(names, 20)) for text, names in doubts.items() if names]
 
 
+def _find_all(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """The name of a column of vectors stands for all of its parts."""
+    found = (vector_columns(table.columns, name) or [find_column(table, name)] for name in names)
+    return [name for names in found for name in names]
+
+
+def _repeated(ids: pd.Series) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """The list of the ids that several rows have, and a note."""
+    if ids.is_unique:
+        return {}, []
+    counts = ids[ids.duplicated(keep=False)].value_counts(sort=False)
+    note = (
+        f"{len(counts):,} ids stand in more than one row: {some(counts.index)}. If such rows are "
+        f"related, pass --group. A fit lists them all in {REPEATED_IDS}."
+    )
+    return {REPEATED_IDS: pd.DataFrame({"id": counts.index, "rows": counts.array})}, [note]
+
+
+def _read_features(
+    table: pd.DataFrame, categories: list[str], keep: list[str], has_sequence: bool
+) -> Features:
+    """As `read_features`, but a column of DNA must not be passed over in silence."""
+    dna = dna_columns(table.drop(columns=[*categories, *keep], errors="ignore"))
+    advice = {name: f"Column {name!r} holds DNA or RNA. Pass --sequence={name}" for name in dna}
+    alone = dna and all(table[name].nunique() < 2 for name in table if name not in dna)
+    problems = {
+        name: f"{advice[name]} to learn from it."
+        for name, length in dna.items()
+        if not has_sequence and (alone or length >= _LONG_DNA)
+    }
+    features = read_features(table, categories, keep, problems=problems)
+    notes = [f"{text} to learn from its bases." for text in advice.values() if not has_sequence]
+    return features._replace(notes=features.notes + notes)
+
+
 def read_dataset(path: Path, roles: Roles) -> Dataset:
     """Read a table to fit on. Every column without another role is a feature."""
     if (roles.label is None) == (roles.positives is None):
@@ -122,8 +177,9 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
         )
     if roles.positive is not None and roles.label is None:
         raise InputError("--positive names a value of the --label column, and needs that flag.")
-    table = read_table(path)
-    if is_fasta := "fasta" in table.attrs:
+    file = load_table(path, roles.layout)
+    table, notes, id_lists = file.cells, [*file.notes], {}
+    if file.is_fasta:
         if roles.label:
             raise InputError("FASTA has no label column. List the known ids in --positives=FILE.")
         roles = roles._replace(id=roles.id or fasta.ID, sequence=roles.sequence or fasta.SEQUENCE)
@@ -131,18 +187,27 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
         None if name is None else find_column(table, name)
         for name in (roles.label, roles.id, roles.group, roles.sequence)
     )
-    drop, keep, bias = (
-        [find_column(table, name) for name in names]
-        for names in (roles.drop, roles.keep, roles.bias)
+    drop, keep, bias, categories = (
+        _find_all(table, names) for names in (roles.drop, roles.keep, roles.bias, roles.categories)
     )
+    file.check(name for name in table if name not in drop or name in (label, id_column, group))
+    ids = row_numbers(len(table)) if id_column is None else table[id_column].str.strip()
 
-    notes: list[str] = []
     if roles.positives is None:
-        known = known_by_label(table[label], roles.positive)
+        known = known_by_label(table[label], roles.positive, roles.missing)
     elif id_column is None:
         raise InputError("--positives needs --id=COLUMN, the column in which to look its ids up.")
     else:
-        known, notes = known_by_list(table[id_column], Path(roles.positives), is_fasta)
+        match = match_positives(ids, Path(roles.positives), table.get(sequence))
+        known, notes = match.found, notes + match.notes
+        if len(match.unmatched):
+            id_lists[UNMATCHED_IDS] = match.unmatched
+            notes.append(f"A fit lists all the ids that mark no row in {UNMATCHED_IDS}.")
+    if sequence is not None:
+        whole, more = with_sequence(table[sequence], ids)
+        table, ids, known, notes = table[whole], ids[whole], known[whole], notes + more
+    repeated, more = _repeated(ids)
+    id_lists, notes = id_lists | repeated, notes + more
 
     if not known.any() or known.all():
         which = "Every" if known.any() else "No"
@@ -159,11 +224,14 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     set_aside = {name: (use, text) for name, use, text in uses if name is not None}
     if sequence in {label, group, *drop} - {None}:
         raise InputError(f"Column {sequence!r} is the sequence, and cannot have another role.")
-    if clash := [name for name in bias if name in set_aside]:
-        raise InputError(f"Column {clash[0]!r} is in --bias, and cannot have another role.")
+    for flag, names in ("bias", bias), ("categories", categories):
+        if clash := [name for name in names if name in set_aside or name == sequence]:
+            raise InputError(f"Column {clash[0]!r} is in --{flag}, and cannot have another role.")
     others = [name for name in table if name not in set_aside and name != sequence]
-    features = parse_columns(table[others], lenient=keep)
-    id_like = [name for name in features if name not in keep + bias and _is_id_like(features[name])]
+    read = _read_features(blank_out(table[others], roles.missing), categories, keep, bool(sequence))
+    features, settled = read.table.reset_index(drop=True), {*keep, *bias, *read.settled}
+    table, ids, notes = table.reset_index(drop=True), ids.reset_index(drop=True), notes + read.notes
+    id_like = [name for name in features if name not in settled and _is_id_like(features[name])]
     if id_like:
         notes.append(f"Left out as identifiers: {some(id_like, 20)}. --keep makes them features.")
         features = features.drop(columns=id_like)
@@ -174,8 +242,7 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
                 f"Column {name!r} by itself tells known rows from the rest, so it may have been "
                 "made from the label. Leave it out with --drop, or allow it with --keep."
             )
-    notes += _doubts(features, keep + bias)
-    ids = row_numbers(len(table)) if id_column is None else table[id_column]
+    notes += _doubts(features, settled)
     if sequence is not None:
         features[sequence] = clean_sequences(table[sequence], ids)
     if features.shape[1] == 0:
@@ -185,4 +252,6 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
         )
 
     groups = None if group is None else as_categories(table[group]).to_numpy(object)
-    return Dataset(ids, features, known, groups, notes, set_aside, sequence, bias)
+    return Dataset(
+        ids, features, known, groups, notes, set_aside, sequence, bias, id_lists=id_lists
+    )

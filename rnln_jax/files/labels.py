@@ -1,26 +1,33 @@
 """Which rows of a table file are known: from a label column, or from a list of ids."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
+from rnln_jax.encoding.sequences import plain_bases
 from rnln_jax.errors import InputError
-from rnln_jax.files.cells import NO_NUMBER, plain_spelling
-from rnln_jax.files.fasta import record_id
-from rnln_jax.files.tables import read_text
+from rnln_jax.files.cells import NO_NUMBER, place, plain_spelling
+from rnln_jax.files.ids import Match
+from rnln_jax.files.lists import Listed, read_list, require_match
 from rnln_jax.messages import some
 
-_KNOWN = ("1", "yes", "true")
-_UNLABELED = ("0", "-1", "no", "false", *NO_NUMBER)
+_KNOWN = ("1", "yes", "y", "true", "t", "+", "x", "✓", "✔", "known", "positive")
+_NO = ("0", "-1", "no", "n", "false", "f")
+_UNLABELED = (*_NO, "unknown", "unlabeled", "unlabelled", *NO_NUMBER)
 
 
 def _spelling(cells: pd.Series) -> pd.Series:
-    return plain_spelling(cells).str.replace(r"^\+?(-?\d+)([.,]0+)?$", r"\1", regex=True)
+    codes, distinct = pd.factorize(cells)
+    words = plain_spelling(pd.Series(distinct)).str.replace(r"^([a-z]{2,})\.$", r"\1", regex=True)
+    return words.str.replace(r"^\+?(-?\d+)([.,]0+)?(e\+?0+)?$", r"\1", regex=True).take(codes)
 
 
-def known_by_label(cells: pd.Series, positive: str | None) -> Bool[np.ndarray, " rows"]:
+def known_by_label(
+    cells: pd.Series, positive: str | None, missing: Sequence[str] = ()
+) -> Bool[np.ndarray, " rows"]:
     """Known rows have the value ``positive`` or, without one, a usual spelling of yes."""
     words = _spelling(cells)
     if positive is not None:
@@ -31,11 +38,13 @@ def known_by_label(cells: pd.Series, positive: str | None) -> Bool[np.ndarray, "
                 f"Its values are {some(cells.drop_duplicates())}."
             )
         return known
-    other = (~words.isin(_KNOWN + _UNLABELED)).to_numpy()
+    other = ~words.isin([*_KNOWN, *_UNLABELED, *_spelling(pd.Series(missing, dtype="str"))])
+    if not other.any() and words.isin(["x"]).any():  # beside a tick, a cross means no
+        other = words.isin(_KNOWN) & (words != "x")
     if other.any():
         row = int(other.argmax())
         raise InputError(
-            f"The label column {cells.name!r} has {cells.iloc[row]!r} in data row {row + 1}. "
+            f"The label column {cells.name!r} has {cells.iloc[row]!r} in {place(cells, row)}. "
             "Use 1/0, yes/no or TRUE/FALSE, or name the value that marks a known positive "
             f"with --positive=VALUE. Its values are {some(cells.drop_duplicates())}."
         )
@@ -47,28 +56,46 @@ def known_by_label(cells: pd.Series, positive: str | None) -> Bool[np.ndarray, "
     return words.isin(_KNOWN).to_numpy()
 
 
-def known_by_list(
-    ids: pd.Series, path: Path, fasta: bool = False
-) -> tuple[Bool[np.ndarray, " rows"], list[str]]:
-    """Known rows have an id that is a line of the file. Also returns notes for the user.
+def _refuse_other_records(path: Path, listed: Listed, sequences: pd.Series) -> None:
+    """FASTA can list records of the table, but cannot add any."""
+    if listed.sequences is None:
+        return
+    entries, rows = listed.match.entries, listed.match.rows
+    theirs, ours = plain_bases(listed.sequences.take(entries)), plain_bases(sequences.take(rows))
+    same = np.unique(entries[theirs.array == ours.array])
+    if len(other := np.setdiff1d(entries, same)):
+        cause = f"Record {listed.ids.iloc[other[0]]!r} of {path} has another sequence in the table"
+    elif len(same) < len(listed.ids) / 2:
+        cause = f"Most records of {path} are not in the table"
+    else:
+        return
+    raise InputError(
+        f"{cause}. --positives lists rows that the table already has. If this file holds "
+        f"further rows, which are the known ones, pass it as --known={path}."
+    )
 
-    For the ids of a FASTA file, the lines can be whole headers, or a FASTA file themselves.
-    """
-    lines = pd.Series(read_text(path).splitlines(), dtype="str").str.strip().str.strip('"')
-    if fasta:
-        is_header = lines.str.startswith(">")
-        lines = (lines[is_header] if is_header.any() else lines).map(record_id)
-    listed, ids = lines[lines != ""], ids.str.strip()
-    known = ids.isin(listed).to_numpy()
-    if not known.any():
-        raise InputError(f"No line of {path} is an id in column {ids.name!r}.")
-    oddities = {
-        "are not in the table": listed[~listed.isin(ids)],
-        "are listed more than once": listed[listed.duplicated()],
-        "mark more than one row": ids[known][ids[known].duplicated()],
-    }
-    return known, [
-        f"{found.nunique():,} of the positive ids {what}: {some(found.drop_duplicates())}."
-        for what, found in oddities.items()
-        if len(found)
-    ]
+
+def match_positives(ids: pd.Series, path: Path, sequences: pd.Series | None = None) -> Match:
+    """The rows that a list of known ids names. ``sequences`` are the table's, if it has any."""
+    listed = read_list(path, ids)
+    if sequences is not None:
+        _refuse_other_records(path, listed, sequences)
+    require_match(path, listed, ids)
+    for _, cells in listed.others.items():
+        words = _spelling(cells.iloc[1:])
+        if (
+            words.isin(_KNOWN).any()
+            and words.isin(_NO).any()
+            and words.isin([*_KNOWN, *_NO, ""]).all()
+        ):
+            raise InputError(
+                f"{path} has a column of {some(cells.iloc[1:].drop_duplicates())}, as if only some "
+                "of its ids were known positives. Keep only the ids of those."
+            )
+    return listed.match
+
+
+def known_by_list(ids: pd.Series, path: Path) -> tuple[Bool[np.ndarray, " rows"], list[str]]:
+    """Known rows have an id that the file lists. Also returns notes for the user."""
+    match = match_positives(ids, path)
+    return match.found, match.notes

@@ -11,6 +11,7 @@ from scipy import special
 from rnln_jax.data.inputs import as_table
 from rnln_jax.data.sample import Schema
 from rnln_jax.encoding.encoder import Encoder
+from rnln_jax.encoding.novelty import check_new_rows
 from rnln_jax.errors import InputError
 from rnln_jax.results.answer import Answer, Bias
 from rnln_jax.results.ensemble import Ensemble
@@ -72,4 +73,5 @@ class Model:
     @one_blas_thread()
     def probability(self, table: pd.DataFrame) -> Float[np.ndarray, " rows"]:
         """P(y=1 | x), for a table with the columns of the fit."""
+        check_new_rows(self.encoder, table)
         return special.expit(self.calibration(self.ensemble.score(self.encoder.encode(table))))

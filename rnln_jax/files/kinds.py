@@ -1,0 +1,159 @@
+"""What each column of a table file is, where its cells alone would mislead."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rnln_jax.encoding.sequences import plain_bases
+from rnln_jax.errors import InputError
+from rnln_jax.files.cells import NO_NUMBER, parse_columns, plain_numbers, plain_spelling
+from rnln_jax.files.dates import dates_as_seconds, holds_dates
+from rnln_jax.messages import some
+
+_CHROMOSOME_COLUMN = r"(?i)(.*[ _.])?(chr|chrom|chromosome|seqnames?)([ _./](scaffold )?name)?"
+_CHROMOSOME = r"[1-9]\d?"
+_NAMED_CHROMOSOME = r"[xyzwm]|xy|mt|un|[1-9]\d?[lrab]"
+_SCAFFOLD = r"[a-z]{2,}[\w.]*\d[\w.]*"
+_DNA = r"\s*(?i:[ACGTUN]{15})[A-Za-z\s]*"
+
+_NINES = [10.0**digits - end for digits in range(2, 10) for end in (1, 0.1, 0.01)]
+_CODES = np.array(
+    [*_NINES, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 1e20, 1e30, 3.4028235e38]
+)
+"""With either sign, what instruments and programs write where there is no value."""
+
+Span = tuple[float, float]
+
+
+class Features(NamedTuple):
+    """Columns of floats or text, with NaN for a missing cell.
+
+    Attributes:
+        settled: The columns that are known to be categories or dates, and so are no ids.
+    """
+
+    table: pd.DataFrame
+    notes: list[str]
+    settled: list[str]
+
+
+def _samples(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Some values of each column that has anything in them but plain numbers."""
+    found, step = {}, max(len(table) // 200, 1)
+    for name, cells in table.items():
+        if plain_numbers(sample := cells if step == 1 else cells.iloc[::step]) is None:
+            words = sample.str.strip()
+            found[str(name)] = words[~words.str.lower().isin(NO_NUMBER)]
+    return found
+
+
+def dna_columns(table: pd.DataFrame) -> dict[str, float]:
+    """The columns that hold DNA or RNA, and the usual length of each."""
+    return {
+        name: words.str.len().median()
+        for name, words in _samples(table).items()
+        if words.str.fullmatch(_DNA).mean() > 0.8
+    }
+
+
+def with_sequence(cells: pd.Series, ids: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Which rows have a sequence, and a note on the others."""
+    whole = (plain_bases(cells) != "").to_numpy()
+    if not whole.any():
+        raise InputError(f"No row has a sequence in column {cells.name!r}.")
+    empty = ids[~whole].astype("str")
+    note = f"Left out, since they have no sequence: {len(empty):,} records, {some(empty, 20)}."
+    return whole, [note] * bool(len(empty))
+
+
+def _holds_chromosomes(cells: pd.Series) -> bool:
+    if re.fullmatch(_CHROMOSOME_COLUMN, str(cells.name)):
+        return not cells.head(1000).str.contains(r"^[-\d]*[.,]\d*[1-9]").any()
+    if not all(re.fullmatch(r"\s*([1-9]\d?[A-Za-z]?|\D.*|)\s*", cell) for cell in cells.array[:5]):
+        return False
+    words = plain_spelling(cells.drop_duplicates())
+    words = words[~words.isin(NO_NUMBER)]
+    numbered, named = words.str.fullmatch(_CHROMOSOME), words.str.fullmatch(_NAMED_CHROMOSOME)
+    return bool(
+        numbered.any() and named.any() and (numbered | named | words.str.fullmatch(_SCAFFOLD)).all()
+    )
+
+
+def blank_out(table: pd.DataFrame, missing: Sequence[str]) -> pd.DataFrame:
+    """The table with the words of ``--missing`` cleared. -1 also stands for -1.0."""
+    if not missing:
+        return table
+    words = map(re.escape, plain_spelling(pd.Series(missing, dtype="str")))
+    pattern = "|".join(rf"{w}([.,]0+)?" if re.fullmatch(r"(\\-)?\d+", w) else w for w in words)
+    return table.apply(lambda cells: cells.mask(plain_spelling(cells).str.fullmatch(pattern), ""))
+
+
+def _without_codes(values: np.ndarray, fitted: Span | None) -> tuple[np.ndarray, list[float]]:
+    """Make a code such as -9999 missing, if it lies far from the other values or the fit's."""
+    codes: list[float] = []
+    for end in np.fmin, np.fmax, np.fmin, np.fmax:
+        code = end.reduce(values)
+        if not (np.abs(abs(code) - _CODES) < 1e-7 * _CODES).any():
+            continue
+        rest = np.where(values == code, np.nan, values)
+        others = rest[np.isfinite(rest) & ~np.isin(np.abs(rest), _CODES[_CODES > 900])]
+        if fitted is None and not len(others):
+            continue
+        low, high = fitted or (others.min(), others.max())
+        gap = max(low - code, code - high)
+        if gap > (high - low) * (1 if code < -900 else 10) or code < 0 <= low:
+            values, codes = rest, [*codes, code]
+    return values, codes
+
+
+def read_features(
+    table: pd.DataFrame,
+    categories: Collection[str] = (),
+    keep: Collection[str] = (),
+    fitted: Mapping[str, Span | None] | None = None,
+    problems: Mapping[str, str] | None = None,
+) -> Features:
+    """Read each column as what it is. One error names all the columns that cannot be read.
+
+    Args:
+        categories, keep: The flags of those names.
+        fitted: For new rows, the range that each column of numbers had in the fit.
+        problems: What is already known to be wrong, by column.
+    """
+    numbers, problems, table = fitted or {}, dict(problems or {}), table.copy(deep=False)
+    free = [name for name in table if name not in categories]
+    chromosomes = [name for name in free if fitted is None and _holds_chromosomes(table[name])]
+    dates = [name for name, words in _samples(table[free]).items() if holds_dates(words)]
+    for name in dates:
+        try:
+            table[name] = dates_as_seconds(table[name])
+        except InputError as error:
+            problems |= {} if name in keep else {name: str(error)}
+    coded = [*categories, *chromosomes]
+    for name in coded if fitted is None else ():
+        table[name] = whole_codes(table[name])
+    features = parse_columns(table, numbers, coded, keep, problems)
+
+    found: dict[float, list[str]] = {}
+    for name in features:
+        if features[name].dtype == float and name not in keep:
+            values, codes = _without_codes(features[name].to_numpy(), numbers.get(name))
+            for code in codes:
+                features[name] = values
+                found.setdefault(code, []).append(name)
+    notes = [
+        f"{code:.10g} was read as missing, since it lies far from all other values, in: "
+        f"{some(names, 20)}.{' --keep leaves it a number.' * (fitted is None)}"
+        for code, names in found.items()
+    ]
+    if chromosomes:
+        notes.append(f"Read as categories, since they name chromosomes: {some(chromosomes)}.")
+    return Features(features, notes, [*coded, *dates])
+
+
+def whole_codes(cells: pd.Series) -> pd.Series:
+    """One missing cell makes a program write the code 2 as 2.0."""
+    return cells.str.replace(r"^\s*(-?\d+)[.,]0\s*$", r"\1", regex=True)
