@@ -220,6 +220,17 @@ def test_a_partial_cds_with_a_frameshift_and_a_split_stop(strand, name, letters)
     assert gene.introns == [(4, 7, 26) if strand == "+" else (4, 33, 52)]
 
 
+@pytest.mark.parametrize("stop", [0, 3])
+def test_a_protein_named_by_its_gene_finds_its_isoform_to_the_codon(stop):
+    cds = '1\t.\tCDS\t{}\t{}\t.\t+\t0\tgene_id "{}"; transcript_id "{}";\n'.format
+    starts = {"long": 47, "right": 50, "short": 53}
+    lines = [cds(1, 6, "g", t) + cds(start, 58 + stop, "g", t) for t, start in starts.items()]
+    Path("a.gtf").write_text("".join(lines) + cds(101, 109 + stop, "h", "only"))
+    Path("a.faa").write_text(">g\nMKWFA\n>h\nMKW\n")
+    genes, _ = read_genes(SpeciesFiles(Path("a.gtf"), Path("a.faa"), False), ["g"])
+    assert genes["g"].introns == [(6, 7, 49)]
+
+
 def test_only_an_accession_has_a_version():
     names = Names((name, name) for name in ["SPAC23C11.09", "NP_001005.2", "gene_1", "rna-a:b"])
     asked = ["SPAC23C11.10", "NP_001005.1", "NP_001005", "rna_1", "a_b"]

@@ -15,48 +15,58 @@ from rnln_jax.report.wording import wording
 
 THETAS = flags.DEFINE_integer("thetas", 99, "Values of θ₁₁ from 0.01 to 0.99.", lower_bound=2)
 
+NETWORKS = ("8-5", "8-5-sigmoid", "logistic")
+"""The paper's ReLU network, and two smoother ones."""
+
+_DRAWN = {"8-5": "In sample: the paper's 8-5 ReLU", "logistic": "In sample: logistic"}
 _FIGURES: dict[str, Share] = {"6": "theta11", "7": "hidden_share"}
-_DEPTH = 25
-"""How far below its peak the held-out curve is shown. Its left end is hundreds lower."""
+_DEPTH = 15
+"""How far below its right half a curve is shown. Its left end can be hundreds lower."""
 
 
-def _peak(profile: pd.DataFrame) -> pd.Series:
+def in_sample(study: Study, known: np.ndarray, network: str) -> pd.DataFrame:
+    thetas = np.linspace(0.01, 0.99, THETAS.value)
+    return profile_likelihood(
+        study.features, known, thetas, network=network, random_state=study.seed
+    )
+
+
+def peak(profile: pd.DataFrame) -> pd.Series:
     return profile.loc[profile["log_likelihood"].idxmax()]
 
 
 def _mark(axes: Axes, title: str, profile: pd.DataFrame, against: Share, truth: float) -> None:
-    peak = _peak(profile)
-    label = f"Peak: {peak[against]:.3g}"
-    axes.plot(peak[against], peak["log_likelihood"], "o", color=BLUE, mec="black", label=label)
+    place, top = peak(profile)[[against, "log_likelihood"]]
+    label = f"Peak: {place:.3g}"
+    axes.plot(place, top, "o", color=BLUE, mec="black", label=label)
     if not np.isnan(truth):
         axes.axvline(truth, color="black", linewidth=1, label=f"Planted truth: {truth:.3g}")
-    axes.set(title=title, xlim=(-0.02, 1.02))
+    bottom = profile.query("theta11 >= 0.5")["log_likelihood"].min() - _DEPTH
+    axes.set(title=title, xlim=(-0.02, 1.02), ylim=(bottom, top + (top - bottom) / 10))
     axes.legend(loc="best", fontsize=9, framealpha=0.9)
 
 
 def likelihood(study: Study) -> None:
-    thetas = np.linspace(0.01, 0.99, THETAS.value)
-    in_sample = profile_likelihood(study.features, study.known, thetas, random_state=study.seed)
+    curves = {network: in_sample(study, study.known, network) for network in NETWORKS}
     model = study.model("crossfit")
     plain = replace(model.model_, answer=model.if_random_)  # as the curve, it assumes no bias
     for number, against in _FIGURES.items():
-        figure, (left, right) = study.panels(f"Figure {number}", 2)
-        draw_profile(left, in_sample, against)
-        _mark(left, "The paper's curve: in sample", in_sample, against, study.planted[against])
+        figure, (*left, right) = study.panels(f"Figure {number}", 3, width=4.2)
+        for axes, (network, title) in zip(left, _DRAWN.items(), strict=True):
+            draw_profile(axes, curves[network], against)
+            _mark(axes, title, curves[network], against, study.planted[against])
 
         estimate, interval = (getattr(plain.answer, against + end) for end in ("", "_interval"))
         draw_profile(right, model.profile_, against, estimate, interval, wording(plain).mark)
-        title = f"The default's curve: held out (verdict: {plain.answer.verdict})"
+        title = f"Held out: the default ({plain.answer.verdict})"
         _mark(right, title, model.profile_, against, study.planted[against])
-        top = model.profile_["log_likelihood"].max()
-        right.set_ylim(top - _DEPTH, top + 2)
         save(figure, f"figure{number}")
 
-    curves = {"in sample": in_sample, "held out": model.profile_}
+    curves["held out"] = model.profile_
     study.write("figures6and7", pd.concat(curves, names=["curve"]).reset_index(0), show=False)
     answers = {
         "Planted truth": study.planted,
-        **{f"Peak, {name}": _peak(curve)[[*study.planted]] for name, curve in curves.items()},
+        **{f"Peak, {name}": peak(curve)[[*study.planted]] for name, curve in curves.items()},
         "The paper's recipe": {
             name: getattr(study.model("paper"), f"{name}_") for name in study.planted
         },

@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from absl import flags
 
-from experiments.paper.study import OVERLAP, Study, estimates, run
+from experiments.paper.study import OVERLAP, SEEDS, Study, estimates, run
 from rnln_jax.estimation.explain.metrics import auc
-
-SEEDS = flags.DEFINE_integer("seeds", 20, "How many seeds, from --seed on.", lower_bound=1)
 
 
 def _ceiling(study: Study, truth: np.ndarray) -> dict[str, float]:

@@ -32,6 +32,7 @@ KEEP = flags.DEFINE_list("keep", [], "Its columns to use although a guard would 
 ROWS = flags.DEFINE_integer("rows", 6423, "Simulated introns.", lower_bound=200)
 OVERLAP = flags.DEFINE_float("overlap", DEFAULT_OVERLAP, "Of the simulated classes.", 0, 1)
 SEED = flags.DEFINE_integer("seed", 0, "For the simulation and the fits.", lower_bound=0)
+SEEDS = flags.DEFINE_integer("seeds", 20, "How many seeds, from --seed on.", lower_bound=1)
 ROUNDS = flags.DEFINE_integer("rounds", None, "EM steps, for a quick look.", lower_bound=1)
 OUT = flags.DEFINE_string("out", "paper_results", "The folder for figures and their numbers.")
 
@@ -94,12 +95,16 @@ class Study:
         return figure, row
 
     def write(self, name: str, numbers: pd.DataFrame, show: bool = True) -> None:
-        """Write ``name.tsv``, with the data's name on each line, and print it if it is short."""
-        Path(OUT.value).mkdir(parents=True, exist_ok=True)
-        write_tsv(numbers.assign(data=self.source), Path(OUT.value, f"{name}.tsv"))
-        if show:
-            text = numbers.to_string(index=False, float_format="{:.4g}".format, na_rep="")
-            print(f"{name} ({self.source})\n{text}\n", flush=True)
+        write(name, numbers, self.source, show)
+
+
+def write(name: str, numbers: pd.DataFrame, source: str, show: bool = True) -> None:
+    """Write ``name.tsv``, with the data's name on each line, and print it if it is short."""
+    Path(OUT.value).mkdir(parents=True, exist_ok=True)
+    write_tsv(numbers.assign(data=source), Path(OUT.value, f"{name}.tsv"))
+    if show:
+        text = numbers.to_string(index=False, float_format="{:.4g}".format, na_rep="")
+        print(f"{name} ({source})\n{text}\n", flush=True)
 
 
 def save(figure: Figure, name: str) -> None:
@@ -115,19 +120,28 @@ def estimates(model: RNLNClassifier) -> dict[str, str | float]:
     return numbers
 
 
-def run(*experiments: Callable[[Study], None]) -> None:
-    """Parse the flags, and run each experiment on the table that they describe."""
+def run_main(work: Callable[[], None]) -> None:
+    """Parse the flags and do the work. Bad input ends in a message."""
 
     def main(argv: list[str]) -> None:
         logging.set_verbosity(logging.WARNING)
         if argv[1:] or (TABLE.value is None and (LABEL.value or POSITIVES.value)):
             raise app.UsageError("Give a real table as --table=FILE.")
         try:
-            study = Study(SEED.value, OVERLAP.value)
-            for experiment in experiments:
-                experiment(study)
+            work()
         except (InputError, OSError) as error:
             raise SystemExit(str(error)) from error
         print(f"Results are in {OUT.value}")
 
     app.run(main)
+
+
+def run(*experiments: Callable[[Study], None]) -> None:
+    """Run each experiment on the table that the flags describe."""
+
+    def work() -> None:
+        study = Study(SEED.value, OVERLAP.value)
+        for experiment in experiments:
+            experiment(study)
+
+    run_main(work)

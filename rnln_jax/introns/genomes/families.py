@@ -23,6 +23,10 @@ class Family(NamedTuple):
     members: list[Member]
     aligned: bool = False
 
+    @property
+    def reference_genes(self) -> list[Gene]:
+        return self.genes[: sum(member.species == 0 for member in self.members)]
+
 
 def gather(orthogroups: pd.DataFrame, genes: list[dict[str, Gene]]) -> list[Family]:
     """The families in which the reference, which is the first species, has an intron."""
@@ -36,7 +40,7 @@ def gather(orthogroups: pd.DataFrame, genes: list[dict[str, Gene]]) -> list[Fami
                 family.names.append(name)
                 family.genes.append(gene)
                 family.members.append(Member(species, gene.protein, positions))
-        if any(member.introns for member in family.members if member.species == 0):
+        if any(gene.introns for gene in family.reference_genes):
             families.append(family)
     return families
 

@@ -1,6 +1,7 @@
 """One transcript and its protein for each gene that the orthogroups name."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -43,30 +44,40 @@ class _Finder:
         return self._own.find(*names) or self._of_gene.find(*names)
 
 
-def _checked(letters: str, transcript: Transcript) -> str:
-    """The protein from its first whole codon, if it is as long as the CDS says."""
-    protein = letters.upper().rstrip("*.")
-    if transcript.phase:
-        protein = protein.removeprefix("X")  # Ensembl's stand-in for the broken first codon
-    codons, rest = divmod(transcript.length, 3)
-    # A broken last codon may have been translated, and a whole one may be the stop.
-    return (
-        protein[:codons] if len(protein) in (codons, codons + (1 if rest else -1)) else _DISAGREES
-    )
+def _residues(letters: str, transcript: Transcript) -> str:
+    """From the first whole codon. Ensembl writes an X for a broken one before it."""
+    return letters.upper().rstrip("*.").removeprefix("X" if transcript.phase else "")
+
+
+def _spare_bases(letters: str, transcript: Transcript) -> int:
+    """3 if the CDS has its stop codon. From −2 to 2 if not, since its last codon may be broken."""
+    return transcript.length - 3 * len(_residues(letters, transcript))
 
 
 def _listed(
     path: Path, find: _Finder
 ) -> tuple[dict[Transcript, str], list[tuple[str, Transcript]]]:
     """The proteins of a FASTA file, and the transcript that each record's name stands for."""
-    proteins: dict[Transcript, str] = {}
+    matched = [
+        (record_id(header), letters, candidates)
+        for header, letters in records(path)
+        if (candidates := find(header))
+    ]
+    # Isoforms often differ by one codon, so it matters whether this file's CDSs have their stop.
+    spare = Counter(_spare_bases(letters, one) for _, letters, own in matched for one in own)
+    usual = 3 if spare[3] > spare[0] else 0
+    best: dict[Transcript, tuple[int, str]] = {}
     named = []
-    for header, letters in records(path):
-        if candidates := find(header):
-            transcript = next((one for one in candidates if _checked(letters, one)), candidates[0])
-            proteins[transcript] = proteins.get(transcript) or _checked(letters, transcript)
-            named.append((record_id(header), transcript))
-    return proteins, named
+    for name, letters, candidates in matched:
+        misfits = [abs(_spare_bases(letters, one) - usual) for one in candidates]
+        misfit = min(misfits)
+        transcript = candidates[misfits.index(misfit)]
+        named.append((name, transcript))
+        if transcript not in best or misfit < best[transcript][0]:
+            protein = _residues(letters, transcript)[: transcript.length // 3]
+            fits = -2 <= _spare_bases(letters, transcript) <= 3
+            best[transcript] = misfit, protein if fits else _DISAGREES
+    return {transcript: protein for transcript, (_, protein) in best.items()}, named
 
 
 def _translation(bases: str, transcript: Transcript) -> str:

@@ -1,6 +1,7 @@
 """`intron_patterns`: from the files to the two tables that `intron_features` reads."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -92,36 +93,36 @@ def _genes(
     return [genes for genes, _ in results]
 
 
-def _calls(families: list[Family], species: int, progress: bool) -> list[tuple[Gene, Calls]]:
-    """The calls for each gene of the reference."""
-    jobs = [(family.members, family.aligned, species) for family in families]
-    workers = 1 if len(jobs) < _FEW_FAMILIES else cpu_count()
-    results = _in_processes(call_sites, jobs, workers, "Aligning families" if progress else None)
-    return [
-        pair
-        for calls, family in zip(results, families, strict=True)
-        for pair in zip(family.genes, calls, strict=False)
-    ]
-
-
-def _tables(
-    called: list[tuple[Gene, Calls]], species: list[str], elements: pd.DataFrame | None, note: Note
-) -> IntronPatterns:
+def _introns(families: list[Family], elements: pd.DataFrame | None) -> pd.DataFrame:
+    """The columns that need no alignment, so that a fault in the elements shows early."""
     places = [
         (gene.id, gene.sequence, gene.chromosome, gene.strand, intron.start, intron.end)
-        for gene, _ in called
+        for family in families
+        for gene in family.reference_genes
         for intron in gene.introns
     ]
+    if not places:
+        raise InputError("No usable gene of the reference has an intron in its CDS.")
     rows = pd.DataFrame(
         places, columns=["gene", "sequence", "chromosome", "strand", "start", "end"]
     )
-    positions = np.concatenate([calls.positions for _, calls in called])
-    lengths = np.concatenate([np.broadcast_to(c.cds_lengths, c.positions.shape) for _, c in called])
-    rows["intron"] = [f"{place[1]}:{place[4]}-{place[5]}({place[3]})" for place in places]
+    rows["intron"] = [f"{on}:{start}-{end}({strand})" for _, on, _, strand, start, end in places]
     rows["length"] = rows["end"] - rows["start"] + 1
-    rows["species_seen"] = (positions != NO_CALL).sum(axis=1)
     if elements is not None:
         rows["functional"] = contain_an_element(rows, elements).astype(int)
+    return rows
+
+
+def _calls(families: list[Family], species: int, progress: bool) -> Calls:
+    jobs = [(family.members, family.aligned, species) for family in families]
+    workers = 1 if len(jobs) < _FEW_FAMILIES else cpu_count()
+    results = _in_processes(call_sites, jobs, workers, "Aligning families" if progress else None)
+    return Calls(*map(np.concatenate, zip(*chain.from_iterable(results), strict=True)))
+
+
+def _tables(rows: pd.DataFrame, calls: Calls, species: list[str], note: Note) -> IntronPatterns:
+    positions, lengths = calls
+    rows = rows.assign(species_seen=(positions != NO_CALL).sum(axis=1))
     states = pd.DataFrame(positions > NO_INTRON, columns=species, dtype="Int8")
     patterns = rows.filter(_COLUMNS).join(states.mask(positions == NO_CALL))
 
@@ -170,7 +171,6 @@ def intron_patterns(
     if families and alignments:
         families, notes = with_alignments(families, Path(alignments))
         note(notes)
-    called = _calls(families, len(files), progress)
-    if not any(gene.introns for gene, _ in called):
-        raise InputError(f"No gene of {reference} in the orthogroups has an intron in its CDS.")
-    return _tables(called, [*files], known, note)
+    return _tables(
+        _introns(families, known), _calls(families, len(files), progress), [*files], note
+    )

@@ -41,7 +41,7 @@ class Member(NamedTuple):
 
 
 class Calls(NamedTuple):
-    """What each species has at the introns of one gene of the reference.
+    """What each species has at the introns of the reference.
 
     Attributes:
         positions: That of the species' own intron, or `NO_INTRON`, or `NO_CALL`.
@@ -49,7 +49,7 @@ class Calls(NamedTuple):
     """
 
     positions: Int[np.ndarray, "introns species"]
-    cds_lengths: Int[np.ndarray, " species"]
+    cds_lengths: Int[np.ndarray, "introns species"]
 
 
 @functools.cache
@@ -90,9 +90,9 @@ def _compare(ours: Row, theirs: Row, sites: np.ndarray, introns: list[int]) -> n
 
 
 def call_sites(family: list[Member], aligned: bool, species: int) -> list[Calls]:
-    """The calls for each member from the reference, in order.
+    """The calls for each gene of the reference, in order.
 
-    Among a species' paralogues, the one with the most residues identical to that member
+    Among a species' paralogues, the one with the most residues identical to that gene
     stands for the species.
     """
     letters = [member.letters for member in family]
@@ -102,11 +102,11 @@ def call_sites(family: list[Member], aligned: bool, species: int) -> list[Calls]
     for own in np.flatnonzero(owners == 0):
         sites, residues = np.array(family[own].introns, int), rows[own] != _GAP
         identical = (rows[:, residues] == rows[own, residues]).sum(axis=1)
-        calls = Calls(np.full((len(sites), species), NO_CALL), np.zeros(species, int))
-        calls.positions[:, 0], calls.cds_lengths[0] = sites, 3 * residues.sum()
+        calls = Calls(np.full((len(sites), species), NO_CALL), np.zeros((len(sites), species), int))
+        calls.positions[:, 0], calls.cds_lengths[:, 0] = sites, 3 * residues.sum()
         for other in set(owners) - {0}:
             best = np.where(owners == other, identical, -1).argmax()
             calls.positions[:, other] = _compare(rows[own], rows[best], sites, family[best].introns)
-            calls.cds_lengths[other] = 3 * (rows[best] != _GAP).sum()
+            calls.cds_lengths[:, other] = 3 * (rows[best] != _GAP).sum()
         results.append(calls)
     return results

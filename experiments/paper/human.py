@@ -1,0 +1,113 @@
+"""Real introns: what the 13 features add to the labels' biases, and whether hidden hosts are found.
+
+It also writes the table of features, for the other scripts' ``--table``.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from absl import flags
+from jaxtyping import Bool, Float
+
+from experiments.paper.study import OUT, ROUNDS, SEED, estimates, run_main, write
+from rnln_jax import RNLNClassifier, intron_features
+from rnln_jax.files.outputs import write_tsv
+from rnln_jax.files.tables import read_table, read_text
+from rnln_jax.introns.clades import read_clades
+from rnln_jax.introns.features import NAMES
+from rnln_jax.introns.patterns import MISSING, as_patterns, species_columns
+from rnln_jax.introns.trees import parse_tree
+
+PATTERNS = flags.DEFINE_string(
+    "patterns",
+    None,
+    "A folder with patterns.tsv.gz, positions.tsv.gz, species.nwk and clades.tsv. The patterns "
+    "have the columns intron, gene, length, hosts_rna_gene and rna_kind.",
+    required=True,
+)
+
+_SOURCE = "human_introns.tsv"
+_BIASES = ["species_seen", "length"]
+_FITS = {
+    "13 features": ([*NAMES], None),
+    "13 features, species seen and length": ([*NAMES, *_BIASES], None),
+    "The same, with --bias on those two": ([*NAMES, *_BIASES], _BIASES),
+    "Species seen alone": (["species_seen"], None),
+    "Length alone": (["length"], None),
+}
+"""The columns of each fit, and its ``bias``."""
+
+_TOP = 0.01
+
+
+def _table(folder: Path) -> pd.DataFrame:
+    patterns, positions = (read_table(folder / f"{n}.tsv.gz") for n in ("patterns", "positions"))
+    tree = parse_tree(read_text(folder / "species.nwk"))
+    table = intron_features(patterns, tree, read_clades(folder / "clades.tsv"), positions)
+    seen = (as_patterns(patterns[species_columns(patterns, tree)]) != MISSING).sum(axis=1)
+    table = table.assign(species_seen=seen).astype({"length": int, "hosts_rna_gene": int})
+    return table[["intron", "gene", "hosts_rna_gene", "rna_kind", *_BIASES, *NAMES]]
+
+
+def _ranks(
+    score: Float[np.ndarray, " rows"], sought: Bool[np.ndarray, " rows"], table: pd.DataFrame
+) -> dict[str, float]:
+    """Where these hosts rank among the introns that host nothing. The error is over genes."""
+    others = np.sort(score[table["hosts_rna_gene"] == 0])
+    below = sum(others.searchsorted(score[sought], side) for side in ("left", "right"))
+    share = pd.Series(below / (2 * len(others)))
+    by_gene = (share - share.mean()).groupby(table["gene"].to_numpy()[sought]).sum()
+    return {
+        "sought": len(share),
+        "auc": share.mean(),
+        "auc_error": np.sqrt((by_gene**2).sum()) / len(share),
+        "in_top_hundredth": (share > 1 - _TOP).mean(),
+        "in_top_tenth": (share > 0.9).mean(),
+    }
+
+
+def _describe_the_top(name: str, table: pd.DataFrame, model: RNLNClassifier) -> None:
+    known = table["hosts_rna_gene"] == 1
+    ranked = table.assign(posterior=model.posterior_)[~known]
+    top = ranked.nlargest(max(1, round(_TOP * len(ranked))), "posterior")
+    write(f"top_{name}", top, _SOURCE, show=False)
+    kinds = {"top hundredth": top, "all unlabeled": ranked, "known": table[known]}
+    means = pd.DataFrame({kind: rows[[*_BIASES, *NAMES]].mean() for kind, rows in kinds.items()})
+    means.loc["median length"] = [rows["length"].median() for rows in kinds.values()]
+    write(f"top_{name}_means", means.reset_index(names="column"), _SOURCE)
+
+
+def _fits(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    hosts = table["hosts_rna_gene"].to_numpy(bool)
+    genes = np.random.default_rng(SEED.value).permutation(table["gene"][hosts].unique().tolist())
+    hidings = {
+        "nothing": np.zeros_like(hosts),
+        "snoRNA hosts": table["rna_kind"].str.contains("snoRNA").to_numpy(),
+        "half of the genes": hosts & table["gene"].isin(genes[::2]).to_numpy(),
+    }
+    for hiding, hidden in hidings.items():
+        for name, (columns, bias) in _FITS.items():
+            model = RNLNClassifier(rounds=ROUNDS.value, bias=bias, random_state=SEED.value)
+            model.fit(table[columns], hosts & ~hidden, table["gene"])
+            if hidden.any():
+                ranks = _ranks(model.posterior_, hidden, table)
+            else:  # the posterior of a known row is 1
+                ranks = _ranks(model.probability_, hosts, table)
+                if bias or columns == [*NAMES]:
+                    _describe_the_top("with_bias" if bias else "plain", table, model)
+            corrected = {"corrected": ", ".join(map(str, model.bias_.columns))}
+            yield {"hidden": hiding, "fit": name, **ranks, **estimates(model), **corrected}
+
+
+def human() -> None:
+    table = _table(Path(PATTERNS.value))
+    Path(OUT.value).mkdir(parents=True, exist_ok=True)
+    write_tsv(table, Path(OUT.value, _SOURCE))
+    write("human_fits", pd.DataFrame(_fits(table)), _SOURCE)
+
+
+if __name__ == "__main__":
+    run_main(human)
