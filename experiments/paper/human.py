@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from absl import flags
-from jaxtyping import Bool, Float
 
+from experiments.paper.ranks import ranks
 from experiments.paper.study import OUT, ROUNDS, SEED, estimates, run_main, write
 from rnln_jax import RNLNClassifier, intron_features
 from rnln_jax.files.outputs import write_tsv
@@ -52,23 +52,6 @@ def _table(folder: Path) -> pd.DataFrame:
     return table[["intron", "gene", "hosts_rna_gene", "rna_kind", *_BIASES, *NAMES]]
 
 
-def _ranks(
-    score: Float[np.ndarray, " rows"], sought: Bool[np.ndarray, " rows"], table: pd.DataFrame
-) -> dict[str, float]:
-    """Where these hosts rank among the introns that host nothing. The error is over genes."""
-    others = np.sort(score[table["hosts_rna_gene"] == 0])
-    below = sum(others.searchsorted(score[sought], side) for side in ("left", "right"))
-    share = pd.Series(below / (2 * len(others)))
-    by_gene = (share - share.mean()).groupby(table["gene"].to_numpy()[sought]).sum()
-    return {
-        "sought": len(share),
-        "auc": share.mean(),
-        "auc_error": np.sqrt((by_gene**2).sum()) / len(share),
-        "in_top_hundredth": (share > 1 - _TOP).mean(),
-        "in_top_tenth": (share > 0.9).mean(),
-    }
-
-
 def _describe_the_top(name: str, table: pd.DataFrame, model: RNLNClassifier) -> None:
     known = table["hosts_rna_gene"] == 1
     ranked = table.assign(posterior=model.posterior_)[~known]
@@ -81,7 +64,7 @@ def _describe_the_top(name: str, table: pd.DataFrame, model: RNLNClassifier) -> 
 
 
 def _fits(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    hosts = table["hosts_rna_gene"].to_numpy(bool)
+    hosts, gene = table["hosts_rna_gene"].to_numpy(bool), table["gene"].to_numpy()
     genes = np.random.default_rng(SEED.value).permutation(table["gene"][hosts].unique().tolist())
     hidings = {
         "nothing": np.zeros_like(hosts),
@@ -91,15 +74,15 @@ def _fits(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for hiding, hidden in hidings.items():
         for name, (columns, bias) in _FITS.items():
             model = RNLNClassifier(rounds=ROUNDS.value, bias=bias, random_state=SEED.value)
-            model.fit(table[columns], hosts & ~hidden, table["gene"])
+            model.fit(table[columns], hosts & ~hidden, gene)
             if hidden.any():
-                ranks = _ranks(model.posterior_, hidden, table)
+                found = ranks(model.posterior_, hidden, ~hosts, gene)
             else:  # the posterior of a known row is 1
-                ranks = _ranks(model.probability_, hosts, table)
+                found = ranks(model.probability_, hosts, ~hosts, gene)
                 if bias or columns == [*NAMES]:
                     _describe_the_top("with_bias" if bias else "plain", table, model)
             corrected = {"corrected": ", ".join(map(str, model.bias_.columns))}
-            yield {"hidden": hiding, "fit": name, **ranks, **estimates(model), **corrected}
+            yield {"hidden": hiding, "fit": name, **found, **estimates(model), **corrected}
 
 
 def human() -> None:

@@ -14,11 +14,10 @@ from rnln_jax.report.plots import Share, draw_profile
 from rnln_jax.report.wording import wording
 
 THETAS = flags.DEFINE_integer("thetas", 99, "Values of θ₁₁ from 0.01 to 0.99.", lower_bound=2)
+NETWORKS = flags.DEFINE_list(
+    "networks", "8-5,logistic,8-5-sigmoid", "For the in-sample curve. The first two are drawn."
+)
 
-NETWORKS = ("8-5", "8-5-sigmoid", "logistic")
-"""The paper's ReLU network, and two smoother ones."""
-
-_DRAWN = {"8-5": "In sample: the paper's 8-5 ReLU", "logistic": "In sample: logistic"}
 _FIGURES: dict[str, Share] = {"6": "theta11", "7": "hidden_share"}
 _DEPTH = 15
 """How far below its right half a curve is shown. Its left end can be hundreds lower."""
@@ -47,12 +46,13 @@ def _mark(axes: Axes, title: str, profile: pd.DataFrame, against: Share, truth: 
 
 
 def likelihood(study: Study) -> None:
-    curves = {network: in_sample(study, study.known, network) for network in NETWORKS}
-    model = study.model("crossfit")
+    curves = {network: in_sample(study, study.known, network) for network in NETWORKS.value}
+    drawn, model = NETWORKS.value[:2], study.model("crossfit")
     plain = replace(model.model_, answer=model.if_random_)  # as the curve, it assumes no bias
     for number, against in _FIGURES.items():
-        figure, (*left, right) = study.panels(f"Figure {number}", 3, width=4.2)
-        for axes, (network, title) in zip(left, _DRAWN.items(), strict=True):
+        figure, (*left, right) = study.panels(f"Figure {number}", len(drawn) + 1, width=4.2)
+        for axes, network in zip(left, drawn, strict=True):
+            title = "In sample: " + ("the paper's 8-5 ReLU" if network == "8-5" else network)
             draw_profile(axes, curves[network], against)
             _mark(axes, title, curves[network], against, study.planted[against])
 

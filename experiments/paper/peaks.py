@@ -1,4 +1,4 @@
-"""How far the peak of the paper's in-sample curve is from the planted θ₁₁, for three networks."""
+"""How far the peak of the paper's in-sample curve is from the planted θ₁₁."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,8 +18,9 @@ def _conditions(first: Study) -> Iterator[tuple[str, Study, np.ndarray]]:
     """Each one's name, simulation and known rows. The first is the paper's own."""
     for step in range(SEEDS.value):
         study = Study(first.seed + step, OVERLAP.value) if step else first
+        assert study.truth is not None
         yield "the paper's shares", study, study.known
-        if step < OTHERS.value and study.truth is not None:
+        if step < OTHERS.value:
             rng = np.random.default_rng(study.seed)
             yield "half are known", study, reveal(study.truth, 0.5, rng)
             old = study.features["lca_age"].to_numpy() > study.features["lca_age"].median()
@@ -31,7 +32,7 @@ def _conditions(first: Study) -> Iterator[tuple[str, Study, np.ndarray]]:
 
 def _peaks(study: Study, known: np.ndarray) -> Iterator[dict[str, Any]]:
     planted = known[study.truth].mean()
-    for network in NETWORKS:
+    for network in NETWORKS.value:
         found = peak(in_sample(study, known, network))["theta11"]
         yield {"network": network, "planted": planted, "peak": found, "error": abs(found - planted)}
 

@@ -106,7 +106,7 @@ def _translated(path: Path, transcripts: Iterable[Transcript]) -> dict[Transcrip
 def _choose(
     files: SpeciesFiles, members: list[str]
 ) -> tuple[dict[str, Transcript], dict[Transcript, str]]:
-    """The transcript of each member that the annotation has, and the proteins that were found."""
+    """The transcript of each member that the annotation has, and any proteins on file."""
     transcripts = read_transcripts(files.annotation)
     find = _Finder(transcripts)
     proteins, named = ({}, []) if files.is_genome else _listed(files.sequences, find)
@@ -120,7 +120,7 @@ def _choose(
             f"The orthogroups name genes such as {some(members, 3)}, and {files.annotation} has "
             f"none of them. Its names are like {some([*transcripts[0].names], 3)}."
         )
-    return chosen, _translated(files.sequences, chosen.values()) if files.is_genome else proteins
+    return chosen, proteins
 
 
 def read_genes(files: SpeciesFiles, members: list[str]) -> tuple[dict[str, Gene], list[str]]:
@@ -129,6 +129,8 @@ def read_genes(files: SpeciesFiles, members: list[str]) -> tuple[dict[str, Gene]
     Of several members that are isoforms of one gene, only the longest is kept.
     """
     chosen, proteins = _choose(files, members)
+    if files.is_genome:
+        proteins = _translated(files.sequences, chosen.values())
     lacking = [name for name, one in chosen.items() if one not in proteins]
     wrong = [name for name, one in chosen.items() if proteins.get(one) == _DISAGREES]
     how = (
