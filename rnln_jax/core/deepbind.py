@@ -134,16 +134,19 @@ class DeepBind(nn.Module):
         early = early.reshape(*h.shape[:2], windows - 1, window, h.shape[3]).max(axis=(1, 3))
         return jnp.hstack([early.reshape(len(h), -1), late.max(axis=(1, 2))])
 
-    @nn.compact
-    def __call__(self, x: Inputs, train: bool = False) -> Float[Array, " rows"]:
+    @nn.nowrap
+    def pooled(self, x: Inputs) -> Float[Array, "rows pooled"]:
+        """What the convolutions hand to the dense layer."""
         h, present = self.strands(x)
         for depth, count in enumerate(self.kernels):
             width, name = (self.deep_width, None) if depth else (self.width, "input")
             pooled = self.window is None and depth == len(self.kernels) - 1
             h = _Convolution(width, count, on_bases=not depth, name=name)(h, present, pooled)
-        if self.window is not None:
-            h = self._pool_locally(h, self.window)
-        h = jnp.hstack([x[:, : self.features], h])
+        return h if self.window is None else self._pool_locally(h, self.window)
+
+    @nn.compact
+    def __call__(self, x: Inputs, train: bool = False) -> Float[Array, " rows"]:
+        h = jnp.hstack([x[:, : self.features], self.pooled(x)])
         h = nn.Dense(self.hidden, precision=EXACT, name="dense")(h)
         h = nn.relu(_balanced(h) if self.window else h)
         h = nn.Dropout(self.dropout, deterministic=not train)(h)

@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, Shaped
 from rnln_jax.core.networks import EXACT
 
 Strands = Float[Array, "rows strands positions channels"]
-Present = Bool[Array, "rows 1 positions 1"]
+Present = Bool[Array, "rows #strands positions 1"]
 Kernel = Float[Array, "width channels kernels"]
 Pooled = Float[Array, "rows kernels"]
 

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, Shaped
 
 from rnln_jax.core.networks import Inputs, Variables, forward
+from rnln_jax.core.uneven import quickest_form
 from rnln_jax.scheduling.chunks import map_chunks
 from rnln_jax.scheduling.sizes import rows_at_once
 
@@ -26,6 +27,7 @@ def mean_logits(
     weights: Float[np.ndarray, " networks"] | float = 1.0,
 ) -> Float[np.ndarray, " rows"]:
     """The mean over the networks of weight × logit. The rows go through in blocks."""
+    network = quickest_form(network, x)
     size = rows_at_once(network, x)
     shared = variables, np.reshape(weights, (-1, 1))
     return map_chunks(partial(_weighted_mean, network), x, size, shared=shared)
@@ -62,7 +64,7 @@ def held_out_logits(
     fold: Int[np.ndarray, " rows"],
 ) -> Float[np.ndarray, " rows"]:
     """Score each row with one network alone: the one whose index is the row's fold."""
-    count = len(jax.tree.leaves(variables)[0])
+    network, count = quickest_form(network, x), len(jax.tree.leaves(variables)[0])
     own = [np.flatnonzero(fold == index) for index in range(count)]
     blocks = np.zeros((max(map(len, own)), count), np.intp)
     for column, rows in zip(blocks.T, own, strict=True):

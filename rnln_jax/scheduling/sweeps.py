@@ -11,6 +11,7 @@ from jaxtyping import Float, Int, Shaped
 from rnln_jax.core.batches import arrange, noise_bank
 from rnln_jax.core.networks import Variables
 from rnln_jax.core.sweeps import Draws, Models, Schedule, Shared, Status, Trained, train_chunk
+from rnln_jax.core.uneven import compact, quickest_form
 from rnln_jax.scheduling.chunks import Progress, map_chunks, pad, take
 from rnln_jax.scheduling.hosts import require_same
 from rnln_jax.scheduling.sizes import models_at_once
@@ -77,6 +78,8 @@ def sweep(
         folds = np.zeros((1, len(z)), np.int8)
     orders, rows = arrange(np.asarray(z, bool), folds, models.split, models.fold)
     x = np.asarray(x)
+    network = quickest_form(network, x)
+    x = compact(network, x)
     if schedule.sample and _bucket(len(x)) * x[0].size <= _PADDED_CELLS:
         x = pad(x, _bucket(len(x)))
         orders = np.pad(orders, ((0, 0), (0, len(x) - len(z))))
