@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rnln_jax.commands.console import Output, kill_as_interrupt, note, progress_bar, say, stem
+from rnln_jax.commands.console import Output, note, progress_bar, say, stem
 from rnln_jax.errors import InputError
 from rnln_jax.files.dataset import Roles, read_dataset
 from rnln_jax.files.outputs import staged, write_tsv
@@ -59,7 +59,7 @@ def sweep(
             random_state=seed,
             progress=progress,
         )
-    with kill_as_interrupt(), staged(folder, SWEEP_FILES) as scratch:
+    with staged(folder, SWEEP_FILES) as scratch:
         write_tsv(profile, scratch / "profile.tsv")
         for name, against in _FIGURES.items():
             figure, axes = figures.new_figure(plots.PROFILE_MARGIN)

@@ -20,6 +20,8 @@ _STRETCH_COST = 2 * _STRETCH
 """In bases of a whole batch, since the products of a single stretch are less efficient."""
 
 Windows = Float[Array, "kernels rows width 4"]
+_Search = tuple[Array, Array, Array, Windows]
+"""Whether a stretch is left, where it starts, and each kernel's best score and window so far."""
 
 
 def _rescore(windows: Windows, kernel: Kernel) -> Pooled:
@@ -42,19 +44,14 @@ class UnevenDeepBind(DeepBind):
         def base(position: Array) -> Array:
             return x.at[row, self.features + position].get(mode="fill", fill_value=0)
 
-        def scan(state: tuple[Array, Array, Array, Windows]) -> tuple[Array, Array, Array, Windows]:
+        def scan(state: _Search) -> _Search:
             _, start, top, best = state
             position = jnp.arange(_STRETCH)
             codes, more = base(start + position), base(start + _STRETCH) > 0
             h, _ = self.strands(jnp.pad(codes, (self.features, 0))[None])
-            cuts = margin * jnp.stack([start > 0, more])  # on the other strand they change places
-            first, last = (
-                cuts[: h.shape[1], None],
-                (codes > 0).sum() - cuts[::-1][: h.shape[1], None],
-            )
-            windows = best_windows(
-                h, ((position >= first) & (position < last))[None, ..., None], kernel
-            )
+            cuts = margin * jnp.stack([start > 0, more])[:, None]  # swapped on the other strand
+            own = (position >= cuts) & (position < (codes > 0).sum() - cuts[::-1])
+            windows = best_windows(h, own[None, : h.shape[1], :, None], kernel)
             score = _rescore(windows, kernel)[0]
             best = jnp.where((score > top)[:, None, None, None], windows, best)
             return more, start + _STRETCH - 2 * margin, jnp.maximum(score, top), best
