@@ -15,7 +15,8 @@ from experiments.paper.ranks import ranks
 from experiments.paper.study import OUT, ROUNDS, SEED, estimates, run_main, write
 from rnln_jax import RNLNClassifier, intron_features
 from rnln_jax.files.outputs import write_tsv
-from rnln_jax.files.tables import read_table, read_text
+from rnln_jax.files.tables import read_table
+from rnln_jax.files.text import read_text
 from rnln_jax.introns.clades import read_clades
 from rnln_jax.introns.features import NAMES
 from rnln_jax.introns.patterns import MISSING, as_patterns, species_columns
@@ -35,21 +36,24 @@ _FITS = {
     "13 features": ([*NAMES], None),
     "13 features, species seen and length": ([*NAMES, *_BIASES], None),
     "The same, with --bias on those two": ([*NAMES, *_BIASES], _BIASES),
-    "Species seen alone": (["species_seen"], None),
+    "Missingness alone": (None, None),
     "Length alone": (["length"], None),
 }
-"""The columns of each fit, and its ``bias``."""
+"""The columns of each fit, and its ``bias``. ``None`` is a flag for each species that is ``?``."""
 
 _TOP = 0.01
 
 
-def _table(folder: Path) -> pd.DataFrame:
+def _tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The features with the labels, and which species are missing."""
     patterns, positions = (read_table(folder / f"{n}.tsv.gz") for n in ("patterns", "positions"))
     tree = parse_tree(read_text(folder / "species.nwk"))
     table = intron_features(patterns, tree, read_clades(folder / "clades.tsv"), positions)
-    seen = (as_patterns(patterns[species_columns(patterns, tree)]) != MISSING).sum(axis=1)
+    species = species_columns(patterns, tree)
+    missing = pd.DataFrame(as_patterns(patterns[species]) == MISSING, columns=species, dtype=int)
+    seen = len(species) - missing.sum(axis=1)
     table = table.assign(species_seen=seen).astype({"length": int, "hosts_rna_gene": int})
-    return table[["intron", "gene", "hosts_rna_gene", "rna_kind", *_BIASES, *NAMES]]
+    return table[["intron", "gene", "hosts_rna_gene", "rna_kind", *_BIASES, *NAMES]], missing
 
 
 def _describe_the_top(name: str, table: pd.DataFrame, model: RNLNClassifier) -> None:
@@ -63,7 +67,7 @@ def _describe_the_top(name: str, table: pd.DataFrame, model: RNLNClassifier) -> 
     write(f"top_{name}_means", means.reset_index(names="column"), _SOURCE)
 
 
-def _fits(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def _fits(table: pd.DataFrame, missing: pd.DataFrame) -> Iterator[dict[str, Any]]:
     hosts, gene = table["hosts_rna_gene"].to_numpy(bool), table["gene"].to_numpy()
     genes = np.random.default_rng(SEED.value).permutation(table["gene"][hosts].unique().tolist())
     hidings = {
@@ -74,9 +78,11 @@ def _fits(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for hiding, hidden in hidings.items():
         for name, (columns, bias) in _FITS.items():
             model = RNLNClassifier(rounds=ROUNDS.value, bias=bias, random_state=SEED.value)
-            model.fit(table[columns], hosts & ~hidden, gene)
+            model.fit(table[columns] if columns else missing, hosts & ~hidden, gene)
             if hidden.any():
-                found = ranks(model.posterior_, hidden, ~hosts, gene)
+                listed = model.verdict_ != "no_signal"  # or there is no posterior
+                score = model.posterior_ if listed else model.probability_
+                found = ranks(score, hidden, ~hosts, gene)
             else:  # the posterior of a known row is 1
                 found = ranks(model.probability_, hosts, ~hosts, gene)
                 if bias or columns == [*NAMES]:
@@ -86,10 +92,10 @@ def _fits(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def human() -> None:
-    table = _table(Path(PATTERNS.value))
+    table, missing = _tables(Path(PATTERNS.value))
     Path(OUT.value).mkdir(parents=True, exist_ok=True)
     write_tsv(table, Path(OUT.value, _SOURCE))
-    write("human_fits", pd.DataFrame(_fits(table)), _SOURCE)
+    write("human_fits", pd.DataFrame(_fits(table, missing)), _SOURCE)
 
 
 if __name__ == "__main__":

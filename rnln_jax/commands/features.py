@@ -5,7 +5,8 @@ from pathlib import Path
 from rnln_jax.commands.console import Output, kill_as_interrupt, note, stem
 from rnln_jax.errors import InputError
 from rnln_jax.files.outputs import staged_file, write_tsv
-from rnln_jax.files.tables import read_table, read_text
+from rnln_jax.files.tables import read_table
+from rnln_jax.files.text import read_text
 from rnln_jax.introns.clades import read_clades
 from rnln_jax.introns.features import intron_features
 from rnln_jax.introns.patterns import read_patterns

@@ -8,9 +8,9 @@ import numpy as np
 from jaxtyping import Bool
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.labels import some
 from rnln_jax.files.tables import find_column, name_key, read_table
 from rnln_jax.introns.trees import Tree, species_key
+from rnln_jax.messages import some
 
 _FLAGS = {
     "in_amphibians": ("amphibian", "amphibians", "amphibia"),

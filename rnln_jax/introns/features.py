@@ -7,7 +7,6 @@ import pandas as pd
 from jaxtyping import Bool, Float, Int
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.labels import some
 from rnln_jax.introns.clades import clade_notes, clades_of, flag_species
 from rnln_jax.introns.gain_loss import Sites, log_likelihoods
 from rnln_jax.introns.parsimony import lca_age, sankoff_cost
@@ -23,6 +22,7 @@ from rnln_jax.introns.patterns import (
 from rnln_jax.introns.positions import median_positions
 from rnln_jax.introns.rate_fit import fit_rates
 from rnln_jax.introns.trees import Tree, parse_tree, species_key
+from rnln_jax.messages import some
 
 NAMES = (
     "loglike",

@@ -11,9 +11,10 @@ from jaxtyping import Int8
 
 from rnln_jax.errors import InputError
 from rnln_jax.files.cells import NO_NUMBER
-from rnln_jax.files.labels import some
-from rnln_jax.files.tables import read_table, read_text
+from rnln_jax.files.tables import read_table
+from rnln_jax.files.text import read_text
 from rnln_jax.introns.trees import Tree, species_key
+from rnln_jax.messages import some
 
 ABSENT, PRESENT, MISSING = 0, 1, 2
 _UNREADABLE = -1

@@ -5,8 +5,8 @@ import pandas as pd
 
 from rnln_jax.errors import InputError
 from rnln_jax.files.cells import parse_columns
-from rnln_jax.files.labels import some
 from rnln_jax.files.tables import find_column, name_key
+from rnln_jax.messages import some
 
 
 def _ids(sites: pd.DataFrame, positions: pd.DataFrame) -> tuple[pd.Index, pd.Series]:

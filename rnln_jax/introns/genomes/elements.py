@@ -7,9 +7,9 @@ import pandas as pd
 from jaxtyping import Bool
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.labels import some
-from rnln_jax.files.tables import read_text
+from rnln_jax.files.text import read_text
 from rnln_jax.introns.genomes.names import chromosome_key
+from rnln_jax.messages import some
 
 
 def _element(columns: list[str]) -> tuple[str, int, int, str] | None:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.labels import some
 from rnln_jax.introns.genomes.alignments import aligned_rows
 from rnln_jax.introns.genomes.folder import PROTEINS, files_by_name
 from rnln_jax.introns.genomes.genes import Gene
 from rnln_jax.introns.genomes.sites import Member
 from rnln_jax.introns.trees import species_key
+from rnln_jax.messages import some
 
 
 class Family(NamedTuple):
@@ -70,11 +70,11 @@ def with_alignments(families: list[Family], folder: Path) -> tuple[list[Family],
     left_out = f"{len(lacking):,} of {total:,} proteins are not whole in their alignment"
     if 2 * len(lacking) > total:
         raise InputError(
-            f"In {folder}, {left_out}: {some(lacking, 3)}. "
+            f"In {folder}, {left_out} ({some(lacking, 3)}). "
             "The alignments must be of the same proteins, with no columns trimmed."
         )
     notes = {
         f"{left_out}, and were left out": lacking,
         f"Kalign aligned the {len(unaligned):,} families with no file in {folder}": unaligned,
     }
-    return results, [f"{text}: {some(names, 3)}." for text, names in notes.items() if names]
+    return results, [f"{text} ({some(names, 3)})." for text, names in notes.items() if names]

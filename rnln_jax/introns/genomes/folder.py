@@ -1,20 +1,20 @@
 """Find each species' files in a folder, and stream them: a genome need not fit in memory."""
 
-import gzip
+import io
 import re
-import zlib
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 from rnln_jax.errors import InputError
+from rnln_jax.files.text import open_bytes
 from rnln_jax.introns.trees import species_key
 
 _ANNOTATIONS = (".gff3", ".gff", ".gtf")
-PROTEINS = (".faa", ".pep", ".fa", ".fasta")
+_EITHER = (".fa", ".fasta")
+PROTEINS = (".faa", ".pep", *_EITHER)
 _SEQUENCES = (*PROTEINS, ".fna")
 _COMPRESSED = (".gz", ".bgz")
 
@@ -29,11 +29,10 @@ class SpeciesFiles(NamedTuple):
 
 def lines(path: Path) -> Iterator[str]:
     """The lines of a file, which may be gzipped."""
-    opener = gzip.open if path.suffix.lower() in _COMPRESSED else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with io.TextIOWrapper(open_bytes(path), "utf-8-sig", errors="replace") as file:
             yield from file
-    except (OSError, EOFError, zlib.error) as error:
+    except OSError as error:
         raise InputError(f"Cannot read {path}: {error}") from error
 
 
@@ -42,13 +41,17 @@ def records(path: Path) -> Iterator[tuple[str, str]]:
     return SimpleFastaParser(lines(path))
 
 
+def _uncompressed(path: Path) -> Path:
+    return Path(path.stem if path.suffix.lower() in _COMPRESSED else path.name)
+
+
 def files_by_name(folder: Path, suffixes: tuple[str, ...]) -> dict[str, list[Path]]:
     """The files with these suffixes, in that order, under the `species_key` of their stems."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     found = []
     for path in folder.iterdir():
-        name = Path(path.stem if path.suffix.lower() in _COMPRESSED else path.name)
+        name = _uncompressed(path)
         if name.suffix.lower() in suffixes and not path.name.startswith("."):
             found.append((suffixes.index(name.suffix.lower()), path, species_key(name.stem)))
     files: dict[str, list[Path]] = {}
@@ -58,8 +61,10 @@ def files_by_name(folder: Path, suffixes: tuple[str, ...]) -> dict[str, list[Pat
 
 
 def _holds_dna(path: Path) -> bool:
-    """By its letters, since proteins and genomes alike are saved as ``.fa``."""
-    letters = "".join(line.strip() for line in islice(lines(path), 50) if line[0] != ">")[:10_000]
+    """By its suffix or, since both kinds are saved as ``.fa``, by its first line of letters."""
+    if (suffix := _uncompressed(path).suffix.lower()) not in _EITHER:
+        return suffix == ".fna"
+    letters = next((line[:1000].strip() for line in lines(path) if line[0].isalpha()), "")
     return len(re.findall("[ACGTN]", letters.upper())) > 0.9 * len(letters)
 
 

@@ -10,10 +10,10 @@ from Bio.Seq import reverse_complement, translate
 
 from rnln_jax.errors import InputError
 from rnln_jax.files.fasta import record_id
-from rnln_jax.files.labels import some
 from rnln_jax.introns.genomes.annotation import Intron, Transcript, read_transcripts
 from rnln_jax.introns.genomes.folder import SpeciesFiles, records
 from rnln_jax.introns.genomes.names import Names, bare, chromosome_key
+from rnln_jax.messages import some
 
 _TAGGED_ID = re.compile(r"\b(?:transcript|protein|gene|locus)(?:_id|_tag)?[:=]([^\s\],;]+)")
 _DISAGREES = ""
@@ -133,16 +133,14 @@ def read_genes(files: SpeciesFiles, members: list[str]) -> tuple[dict[str, Gene]
         proteins = _translated(files.sequences, chosen.values())
     lacking = [name for name, one in chosen.items() if one not in proteins]
     wrong = [name for name, one in chosen.items() if proteins.get(one) == _DISAGREES]
-    how = (
-        "a stop codon inside the CDS" if files.is_genome else "a protein that does not fit the CDS"
-    )
+    sign = "it has a stop codon inside" if files.is_genome else "its length differs"
     faults = {
         f"no sequence in {files.sequences.name}": lacking,
-        f"{how}, so that the sequence disagrees with the gene model": wrong,
+        f"a protein that disagrees with its gene model: {sign}": wrong,
         f"no CDS in {files.annotation.name}": [name for name in members if name not in chosen],
     }
     notes = [
-        f"{len(names):,} of {len(members):,} genes have {fault}: {some(names, 3)}."
+        f"{len(names):,} of {len(members):,} genes have {fault} ({some(names, 3)})."
         for fault, names in faults.items()
         if names
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.tables import read_text
+from rnln_jax.files.text import read_text
 
 _NOT_SPECIES = ["OG", "Gene Tree Parent Clade"]  # in the hierarchical orthogroups, N0.tsv
 

@@ -12,7 +12,6 @@ from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.labels import some
 from rnln_jax.introns.genomes.elements import contain_an_element, read_elements
 from rnln_jax.introns.genomes.families import Family, gather, with_alignments
 from rnln_jax.introns.genomes.folder import SpeciesFiles, find_species
@@ -20,6 +19,7 @@ from rnln_jax.introns.genomes.genes import Gene, read_genes
 from rnln_jax.introns.genomes.orthogroups import read_orthogroups
 from rnln_jax.introns.genomes.sites import NO_CALL, NO_INTRON, Calls, call_sites
 from rnln_jax.introns.trees import species_key
+from rnln_jax.messages import some
 
 _COLUMNS = ("intron", "gene", "length", "species_seen", "functional")
 
