@@ -119,6 +119,13 @@ def test_an_undated_tree_leaves_out_only_the_age(tree, reason):
     assert_frame_equal(table, features()[2].drop(columns=["loglike", "lca_age"]))
 
 
+def test_species_that_the_patterns_lack_are_cut_from_the_tree():
+    larger = TREE.replace("Gallus:320", "(Gallus:90,(Duck:30,Goose:30):60):230")
+    _, words, table = features(tree=f"({larger[:-1]}:400,Giardia:2000);")
+    assert "cut from the tree: 'Duck', 'Goose', 'Giardia'" in words
+    assert_frame_equal(table, features()[2])
+
+
 def test_flags_follow_the_users_clades():
     own = re.sub("mammal|bird|fish", "Jawed vertebrates", CLADES)
     table = features(clades=re.sub("fungus|plant", "walled", own))[2]

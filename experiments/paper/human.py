@@ -47,9 +47,9 @@ _TOP = 0.01
 def _tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The features with the labels, and which species are missing."""
     patterns, positions = (read_table(folder / f"{n}.tsv.gz") for n in ("patterns", "positions"))
-    tree = parse_tree(read_text(folder / "species.nwk"))
+    tree = read_text(folder / "species.nwk")
     table = intron_features(patterns, tree, read_clades(folder / "clades.tsv"), positions)
-    species = species_columns(patterns, tree)
+    species = species_columns(patterns, parse_tree(tree))
     missing = pd.DataFrame(as_patterns(patterns[species]) == MISSING, columns=species, dtype=int)
     seen = len(species) - missing.sum(axis=1)
     table = table.assign(species_seen=seen).astype({"length": int, "hosts_rna_gene": int})

@@ -26,10 +26,10 @@ def features(
     if not tree or not clades:
         raise InputError("rnln features needs both --tree=NEWICK and --clades=FILE.")
     file = out.claim(f"{stem(patterns)}_features.tsv", (), patterns, tree, clades, positions)
-    species = parse_tree(read_text(Path(tree)))
+    newick = read_text(Path(tree))
     table = intron_features(
-        read_patterns(patterns, species),
-        species,
+        read_patterns(patterns, parse_tree(newick)),
+        newick,
         read_clades(Path(clades)),
         read_table(Path(positions)) if positions else None,
         seed=seed,
@@ -37,5 +37,5 @@ def features(
     )
     with kill_as_interrupt(), staged_file(file) as scratch:
         write_tsv(table, scratch)
-    print(f"Computed the features of {len(table):,} sites in {len(species.tips):,} species.")
+    print(f"Computed the features of {len(table):,} sites.")
     print(f"\nResults are in {file}")

@@ -17,6 +17,7 @@ from rnln_jax.introns.patterns import (
     as_patterns,
     distinct_patterns,
     looks_like_a_species,
+    spare_species,
     species_columns,
 )
 from rnln_jax.introns.positions import median_positions
@@ -89,7 +90,11 @@ def _other_columns(
     return others
 
 
-def _notes(tree: Tree, features: pd.DataFrame, others: pd.DataFrame) -> Iterator[str]:
+def _notes(
+    tree: Tree, spare: list[str], features: pd.DataFrame, others: pd.DataFrame
+) -> Iterator[str]:
+    if spare:
+        yield f"Species that the patterns lack were cut from the tree: {some(spare, 20)}."
     if tree.undated:
         yield (
             f"The tree is not dated: {tree.undated}. So lca_age is left out. For it, give "
@@ -109,7 +114,7 @@ def _notes(tree: Tree, features: pd.DataFrame, others: pd.DataFrame) -> Iterator
 
 def intron_features(
     patterns: pd.DataFrame,
-    tree: str | Tree,
+    tree: str,
     clades: Mapping[str, str],
     positions: pd.DataFrame | None = None,
     *,
@@ -130,15 +135,16 @@ def intron_features(
         seed: For the samples on which the rates of gain and loss are fitted.
         note: Called with sentences about anything that was odd or left out.
     """
-    tree = tree if isinstance(tree, Tree) else parse_tree(tree)
-    species = species_columns(patterns, tree)
-    flags = flag_species(clades_of(tree, clades))
+    spare = spare_species(patterns, parse_tree(tree))
+    parsed = parse_tree(tree, without=spare)
+    species = species_columns(patterns, parsed)
+    flags = flag_species(clades_of(parsed, clades))
     names = list(dict.fromkeys([*NAMES, *flags]))
     others = _other_columns(patterns, species, clades, names)
     states = as_patterns(patterns[species])
     medians = None if positions is None else median_positions(others, positions)
-    features = _pattern_features(tree, states, flags, seed).set_axis(others.index)
+    features = _pattern_features(parsed, states, flags, seed).set_axis(others.index)
     features = pd.concat([features, medians], axis=1).filter(names)
     if note:
-        note([*clade_notes(flags), *_notes(tree, features, others)])
+        note([*clade_notes(flags), *_notes(parsed, spare, features, others)])
     return pd.concat([others, features], axis=1)

@@ -19,6 +19,9 @@ from rnln_jax.messages import some
 ABSENT, PRESENT, MISSING = 0, 1, 2
 _UNREADABLE = -1
 
+LABEL = "functional"
+"""The label column that ``rnln patterns`` writes."""
+
 Patterns = Int8[np.ndarray, "sites species"]
 """`ABSENT`, `PRESENT` or `MISSING`, with the species in the order of the tree's tips."""
 
@@ -43,6 +46,15 @@ def _states(cells: pd.Series) -> Int8[np.ndarray, " sites"]:
 def looks_like_a_species(cells: pd.Series) -> bool:
     """Whether a column holds only the symbols of a pattern, as a label column may too."""
     return all((_states(part) != _UNREADABLE).all() for part in (cells.head(100), cells))
+
+
+def spare_species(table: pd.DataFrame, tree: Tree) -> list[str]:
+    """The tree's species that the table lacks, unless a column could be one under another name."""
+    columns = {species_key(name): name for name in table if name != LABEL}
+    spare = [name for name in tree.species if columns.pop(species_key(name), None) is None]
+    if not spare or len(tree.species) - len(spare) < 2:
+        return []
+    return [] if any(looks_like_a_species(table[name]) for name in columns.values()) else spare
 
 
 def species_columns(table: pd.DataFrame, tree: Tree) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 import dendropy
@@ -115,10 +116,13 @@ def _why_undated(tree: dendropy.Tree) -> str:
     return ""
 
 
-def parse_tree(newick: str) -> Tree:
-    """The tree of a Newick or NEXUS text. Polytomies are fine."""
+def parse_tree(newick: str, without: Collection[str] = ()) -> Tree:
+    """The tree of a Newick or NEXUS text, less some species. Polytomies are fine."""
     tree = _parse(newick)
     _check_species([tip.label for tip in tree.leaf_node_iter()])
+    if without:
+        kept = {tip for tip in tree.leaf_node_iter() if tip.label not in without}
+        tree.filter_leaf_nodes(kept.__contains__)
     undated = _why_undated(tree)
     tree.ladderize(ascending=False)
     nodes = list(tree.postorder_node_iter())

@@ -18,10 +18,11 @@ from rnln_jax.introns.genomes.folder import SpeciesFiles, find_species
 from rnln_jax.introns.genomes.genes import Gene, read_genes
 from rnln_jax.introns.genomes.orthogroups import read_orthogroups
 from rnln_jax.introns.genomes.sites import NO_CALL, NO_INTRON, Calls, call_sites
+from rnln_jax.introns.patterns import LABEL
 from rnln_jax.introns.trees import species_key
 from rnln_jax.messages import some
 
-_COLUMNS = ("intron", "gene", "length", "species_seen", "functional")
+_COLUMNS = ("intron", "gene", "length", "species_seen", LABEL)
 
 _READERS = 4
 """Species that are read at once. Each may hold a chromosome, which can take a gigabyte."""
@@ -109,7 +110,7 @@ def _introns(families: list[Family], elements: pd.DataFrame | None) -> pd.DataFr
     rows["intron"] = [f"{on}:{start}-{end}({strand})" for _, on, _, strand, start, end in places]
     rows["length"] = rows["end"] - rows["start"] + 1
     if elements is not None:
-        rows["functional"] = contain_an_element(rows, elements).astype(int)
+        rows[LABEL] = contain_an_element(rows, elements).astype(int)
     return rows
 
 
