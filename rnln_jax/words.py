@@ -6,9 +6,9 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.01 or share == 0 else f"{100 * share:.2g}%"
 
 
-def figure(value: float) -> str:
-    """A cell's number, to three digits or to the unit."""
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+def figure(value: float, digits: int = 3) -> str:
+    """A cell's number, to so many digits or to the unit."""
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:,.{digits}g}"
 
 
 def p_text(p_value: float) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,14 +10,16 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 
 from rnln_jax import RNLNClassifier
+from rnln_jax.core import DeepBind, init_variables
 from rnln_jax.data.simulated import reveal
-from rnln_jax.encoding.sequences import base_codes
+from rnln_jax.encoding.sequences import SequenceEncoder, base_codes
 from rnln_jax.estimation.explain.contributions import contributions, places_in_fit
 from rnln_jax.estimation.explain.motifs import Motif, best_matches
 from rnln_jax.report.numbers import Numbers
 from rnln_jax.report.reasons import Reasons
 from rnln_jax.results.ensemble import Ensemble
 from rnln_jax.results.model import Calibration
+from rnln_jax.scheduling.chunks import take
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,12 @@ def parts(model, X):
 
 def scores(parts):
     return parts.sum(axis=1) + parts.attrs["baseline"]
+
+
+def alone(model, network, variables, **changes):
+    """The model with one network, and no calibration."""
+    one, line = Ensemble(network, take(variables, None), np.ones(1)), np.array([-99.0, 99.0])
+    return dataclasses.replace(model, ensemble=one, calibration=Calibration(line, line), **changes)
 
 
 def test_each_positive_gets_its_own_reason(parts, X):
@@ -68,16 +77,10 @@ def test_fitted_and_new_rows_can_be_mixed_in_any_order(parts, model, X, tmp_path
 
 
 def test_the_parts_agree_with_integrating_numerically(fitted, easy):
-    """With one network, no calibration, and differences in place of gradients."""
+    """In float64, with differences in place of gradients."""
     whole, X = fitted.model_, easy.features[:201]
     variables, _ = next(whole.ensemble.first_split())
-    stack = {
-        "params": {k: {n: v[None] for n, v in d.items()} for k, d in variables["params"].items()}
-    }
-    one, line = Ensemble(whole.ensemble.network, stack, np.ones(1)), np.array([-99.0, 99.0])
-    found = contributions(
-        dataclasses.replace(whole, ensemble=one, calibration=Calibration(line, line)), X
-    )
+    found = contributions(alone(whole, whole.ensemble.network, variables), X)
 
     plain, whitening = whole.encoder.overview(X), np.array(whole.encoder.whitening)
     layers = [variables["params"][name] for name in ("input", "_Dense_0", "output")]
@@ -93,6 +96,22 @@ def test_the_parts_agree_with_integrating_numerically(fitted, easy):
     slopes = [(score(path + 1e-6 * unit) - score(path)).mean(axis=0) / 1e-6 for unit in np.eye(5)]
     expected = np.transpose(slopes) * plain
     assert abs(found.to_numpy() - expected).mean() < 0.02 * abs(expected).mean()
+
+
+def test_a_sequence_has_one_part_beside_the_other_columns(fitted):
+    """With an untrained network, against its own scores."""
+    X = pd.DataFrame({"dna": ["ACGTTGCA", "GGGATC", "TTTTACGA", "ACAC"], "hint": [1.0, 2, 4, 9]})
+    encoder, network = SequenceEncoder.around(X, 0), DeepBind((2,), 4, hidden=8, features=1)
+    x = encoder.encode(X)
+    variables = jax.jit(init_variables, static_argnums=0)(network, jax.random.key(1), x)
+    variables["params"]["input"]["bias"] += 2
+    model = alone(fitted.model_, network, variables, encoder=encoder)
+    no_hint, no_bases = x * (np.arange(9) > 0), np.float32([[0] + [15] * 8])
+    whole, of_bases, [baseline] = map(model.ensemble.score, (x, no_hint, no_bases))
+    parts = contributions(model, X)
+    assert parts.abs().mean().min() > 0.05
+    assert_allclose(parts["dna"], of_bases - baseline, atol=0.02)
+    assert_allclose(parts["hint"], whole - of_bases, atol=0.02)
 
 
 def test_equal_rows_are_told_apart_by_their_index():

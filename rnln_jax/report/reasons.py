@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
-from rnln_jax.encoding.columns import NumberColumn
+from rnln_jax.encoding.columns import TextColumn
 from rnln_jax.encoding.sequences import SequenceEncoder, base_codes, clean_sequences
 from rnln_jax.estimation.explain.contributions import contributions
 from rnln_jax.estimation.explain.motifs import Motif, best_matches
@@ -30,10 +30,18 @@ class Reason(NamedTuple):
     text: str
 
 
-def _cell(value: Any, is_number: bool) -> str:
-    if value is None or pd.isna(value) is True or str(value) == "":
-        return "blank"
-    return figure(float(value)) if is_number else f"“{shorten(value, 60)}”"
+def _against(value: Any, usual: Any, is_number: bool) -> str:
+    """A cell beside its column's usual one, with the digits that it takes to tell them apart."""
+
+    def shown(cell: Any, digits: int) -> str:
+        if pd.isna(cell) is True or str(cell) == "":
+            return "blank"
+        return figure(float(cell), digits) if is_number else f"“{shorten(cell, 60)}”"
+
+    for digits in 3, 6:
+        if shown(value, digits) != shown(usual, digits):
+            return f"{shown(value, digits)} (usual: {shown(usual, digits)})"
+    return f"{shown(value, 3)} (as usual)"
 
 
 class Reasons:
@@ -46,14 +54,14 @@ class Reasons:
         self.parts = contributions(result, self.leaders, leaders).to_numpy()
         self.table, self.sample = table, slice(None, None, -(-len(table) // _SAMPLE_ROWS))
 
-    def _is_number(self, column: int) -> bool:
-        return isinstance(self.encoder.columns[column], NumberColumn)
+    def _numbers(self, column: int) -> Float[np.ndarray, " sample"]:
+        return self.table.iloc[self.sample, column].to_numpy(float, na_value=np.nan)
 
     def _usual(self, column: int) -> Any:
         """The median of numbers, or the commonest category."""
-        if not self._is_number(column):
-            return self.encoder.columns[column].categories[0]  # type: ignore[union-attr]
-        values = self.table.iloc[self.sample, column].to_numpy(float, na_value=np.nan)
+        if isinstance(kind := self.encoder.columns[column], TextColumn):
+            return kind.categories[0]
+        values = self._numbers(column)
         return np.nanmedian(values) if np.isfinite(values).any() else np.nan
 
     def _matches(self, column: int, motifs: Sequence[Motif], both_strands: bool) -> list[str]:
@@ -74,17 +82,15 @@ class Reasons:
             if isinstance(self.encoder, SequenceEncoder) and column == self.encoder.position:
                 texts[column] = dict(enumerate(self._matches(column, motifs, both_strands)))
             elif self.encoder.columns[column].width:
-                number, rows = self._is_number(column), np.flatnonzero((largest == column).any(1))
-                usual = _cell(self._usual(column), number)
-                cells = (_cell(cell, number) for cell in self.leaders.iloc[rows, column])
-                texts[column] = {
-                    row: f"{cell} ({'as usual' if cell == usual else f'usual: {usual}'})"
-                    for row, cell in zip(rows.tolist(), cells, strict=True)
-                }
+                number = not isinstance(self.encoder.columns[column], TextColumn)
+                rows = np.flatnonzero((largest == column).any(axis=1))
+                usual, cells = self._usual(column), self.leaders.iloc[rows, column]
+                lines = (_against(cell, usual, number) for cell in cells)
+                texts[column] = dict(zip(rows.tolist(), lines, strict=True))
         names = self.table.columns
         return [
             [
-                Reason(round(self.parts[row, c], 2), shorten(names[c], 60), texts[c][row])
+                Reason(round(float(self.parts[row, c]), 2), shorten(names[c], 60), texts[c][row])
                 for c in columns
                 if sizes[row, c] > max(_SLIGHT * sizes[row].max(), 0.005)
             ]
@@ -103,7 +109,7 @@ class Reasons:
         kind = self.encoder.columns[column]
         if top < 10 or raising[column] <= raising.sum() / 2 or not getattr(kind, "knots", None):
             return ""
-        values = self.table.iloc[self.sample, column].to_numpy(float, na_value=np.nan)
+        values = self._numbers(column)
         own = self.leaders.iloc[:top, column].to_numpy(float, na_value=np.nan)
         tail, usual = max(0.01, 3 * top / len(self.table)), self._usual(column)
         low, high = np.nanquantile(values, [tail, 1 - tail], method="nearest")

@@ -38,7 +38,10 @@ def as_text(names: pd.DataFrame) -> list[list[str]]:
 
 
 class Packed(NamedTuple):
-    """Rows for the page's script: JSON, deflated, in base64. The ``ranked`` ones come first."""
+    """Rows for the page's script: JSON, deflated, in base64. The ``ranked`` ones come first.
+
+    Then come the known rows, the checked ones, and any others, whose posterior is −1.
+    """
 
     content: str
     rows: int
@@ -48,8 +51,9 @@ class Packed(NamedTuple):
 def pack(result: Result, names: pd.DataFrame, **more: object) -> Packed:
     """The best candidates, and the unranked rows. If not all fit, each kind gets half the room."""
     candidates, order, known = result.candidates, result.order, result.z
-    unranked = np.flatnonzero(candidates["rank"].isna())
-    unranked = unranked[np.argsort(~known[unranked], kind="stable")]
+    checked = ~known & np.asarray(pd.notna(candidates.get("checked")))
+    rest = candidates["rank"].isna().to_numpy() & ~known & ~checked
+    unranked = np.concatenate([np.flatnonzero(kind) for kind in (known, checked, rest)])
     room = HELD_ROWS
     while True:
         ranked = order[: max(room - len(unranked), room // 2)]
@@ -62,7 +66,7 @@ def pack(result: Result, names: pd.DataFrame, **more: object) -> Packed:
     content = {
         "headings": list(map(str, names.columns)),
         "names": texts,
-        "posteriors": np.nan_to_num(posterior[rows], nan=-1).round(9).tolist(),
+        "posteriors": np.where(rest, -1, posterior)[rows].round(9).tolist(),
         "known": int(known[rows].sum()),
         "ranked": len(ranked),
         "candidates": len(order),

@@ -162,7 +162,7 @@ def examples(model: Model) -> tuple[str, str]:
     return (
         f"For example, if {sample}, this fails and the count is too low.",
         "For example, if even the best-looking genes are positive only half the time, this fails "
-        "and the count is twice too high.",
+        "and the count is double the truth.",
     )
 
 

@@ -20,7 +20,7 @@ from rnln_jax.encoding.sequences import SequenceEncoder
 from rnln_jax.results.ensemble import FOLDS, Ensemble
 from rnln_jax.results.model import Model
 from rnln_jax.results.result import Result
-from rnln_jax.scheduling.chunks import map_chunks, one_blas_thread, take
+from rnln_jax.scheduling.chunks import in_threads, map_chunks, one_blas_thread, take
 from rnln_jax.scheduling.sizes import rows_at_once
 
 _STEPS = 16
@@ -57,16 +57,22 @@ def _mean_path(
     if len(x) <= 5000:  # a network sees a fifth of them, and a block is padded to its size
         size = min(size, 32 if len(x) <= 200 else 256)
     path = partial(_along_path, ensemble.network, width)
-    for index, weight in enumerate(ensemble.weights.tolist()):
-        unseen = places < 0
+
+    def of_network(index: int) -> list[tuple[np.ndarray, ...]]:
+        unseen, one = places < 0, (take(ensemble.variables, index),)
         if ensemble.folds is not None:
             unseen |= ensemble.folds[index // FOLDS, places] == index % FOLDS
-        if unseen.any():
-            one = take(ensemble.variables, index)
-            first, gradient = map_chunks(path, x[unseen], size, shared=(one,))
-            start[unseen] += weight * first
-            slopes[unseen] += weight * gradient
-            voices += unseen
+        rows = np.flatnonzero(unseen)
+        # A block at a time stays on this host. Others may have been given other rows.
+        blocks = (rows[first : first + size] for first in range(0, len(rows), size))
+        return [(block, *map_chunks(path, x[block], size, shared=one)) for block in blocks]
+
+    with in_threads(of_network, range(len(ensemble.weights))) as networks:
+        for weight, blocks in zip(ensemble.weights.tolist(), networks, strict=True):
+            for rows, first, gradient in blocks:
+                start[rows] += weight * first
+                slopes[rows] += weight * gradient
+                voices[rows] += 1
     return start / voices, slopes / voices[:, None]
 
 

@@ -22,7 +22,7 @@ async function unpack(base64) {
       }
     } else if (index < fit.ranked + fit.known) {
       row.status = "already known";
-    } else if (posterior === 0 || posterior === 1) {
+    } else if (posterior >= 0) {
       row.status = `checked, and ${posterior ? "positive" : "negative"}`;
     } else {
       row.status = "in your table, but not ranked";
