@@ -12,7 +12,8 @@ from rnln_jax import RNLNClassifier
 from rnln_jax.errors import InputError
 from rnln_jax.report import numbers
 from rnln_jax.report.components import principal_components
-from rnln_jax.report.page import REPORT_FILES, Report
+from rnln_jax.report.page import REPORT_FILES, Report, _says_simulated
+from rnln_jax.report.rows import row_names
 
 
 def drawn(report):
@@ -142,10 +143,15 @@ def test_one_column_and_what_was_done_to_each(easy):
         ("Thresholds were chosen on simulated reads.", False),
     ],
 )
-def test_simulated_data_are_marked(fitted, easy, note, simulated):
-    report = Report(fitted, easy.features, notes=[note])
-    assert ("simulated" in report.methods) == simulated
-    assert {bool(panel.figure.texts) for panel in report.panels.values()} == {simulated}
+def test_a_note_can_say_that_the_data_are_simulated(note, simulated):
+    assert _says_simulated(note) == simulated
+
+
+def test_simulated_data_are_marked(report, fitted, easy):
+    noted = Report(fitted, easy.features, notes=["Simulated introns, seed 3."])
+    for one, simulated in (noted, True), (report, False):
+        assert ("simulated" in one.methods) == simulated
+        assert {bool(panel.figure.texts) for panel in one.panels.values()} == {simulated}
 
 
 def test_simulated_can_be_said_outright(fitted, easy):
@@ -188,9 +194,11 @@ def test_a_report_needs_the_rows_of_the_fit(fitted, easy, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "heading"), [("gene", ["gene"]), ("rank", ["group"]), ("id", [])])
-def test_predictions_have_the_group_beside_the_id(fitted, easy, name, heading):
+def test_predictions_have_the_group_beside_the_id(report, fitted, easy, name, heading):
     groups = pd.Series(np.arange(2000) // 4, index=np.arange(2000)[::-1], name=name)
-    table = Report(fitted, easy.features, groups=groups).predictions
+    regrouped = copy.copy(report)
+    regrouped._names = row_names(fitted.result_, easy.features.index, groups)
+    table = regrouped.predictions
     assert list(table) == ["id", *heading, *fitted.candidates_]
     assert_frame_equal(table[list(fitted.candidates_)], fitted.candidates_)
     assert all(table[column].tolist() == groups.tolist() for column in heading)
