@@ -96,6 +96,8 @@ FORMS = {
     "repeated-header.csv": CSV.replace("\ni99,", "\nname,known,size,strand,count\ni99,"),
     "totals.csv": CSV + "\nTotal,100,5,,3\nMean,0.25,1,,0\nSD,0.4,1,,1\n",
     "subtotals.csv": CSV.replace("\ni99,", "\nSubtotal,25,5,,3\nThe other half,,,,\ni99,"),
+    "statistics.csv": CSV + "Min,0,1,,0\nTotal reads,1,1,,1\nNotes,,,,\n",
+    "savetxt.txt": "# " + _csv(sep=" ", na_rep="nan"),
     "sum-in-german.csv": CSV + f"Summe,100,{TABLE['size'].sum():.2f},,{TABLE['count'].sum()}\n",
     "footnotes.csv": CSV + "* in bases, rounded\nSource: our own work,,,,\n(400 rows)\n",
     "no-data-code.csv": _csv(na_rep="-9999.0"),

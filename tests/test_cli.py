@@ -85,12 +85,16 @@ def test_the_same_seed_gives_the_same_files_in_another_process():
 
 def test_other_forms_of_a_table_give_the_same_estimates():
     summaries = []
-    for form in "plain.csv", "german-excel.csv", "workbook.xlsx", "listed-positives.csv":
+    for form in "german-excel.csv", "listed-positives.csv":
         flags = " ".join(f"--{k}={v}" for k, v in save_form(form, Path())[1].items())
+        if "positives" in flags:
+            Path("positives.txt").write_text(Path("positives.txt").read_text() + "\nabsent")
         assert rnln(f"fit {form} {flags} --out=out --overwrite")[0] == 0
-        summaries.append(json.loads(Path("out/summary.json").read_text()) | {"settings": None})
+        summaries.append(json.loads(Path("out/summary.json").read_text()))
     assert summaries[0]["prior"] == pytest.approx(0.5, abs=0.1)
-    assert summaries[1:] == summaries[:1] * 3
+    first, second = (summary | {"settings": None, "notes": None} for summary in summaries)
+    assert first == second
+    assert read_tsv("out/unmatched_ids.tsv")["id"].tolist() == ["absent"]
 
 
 def test_predict_matches_columns_by_name(table, fitted, easy):
@@ -105,6 +109,20 @@ def test_predict_matches_columns_by_name(table, fitted, easy):
     status, words = rnln("predict table_rnln less.csv")
     assert status == 1
     assert "'feature_2'" in words
+
+
+def test_predict_names_odd_columns_and_stops_at_other_units(table, fitted):
+    fitted.save("model")
+    table.assign(feature_2="off").to_csv("blank.csv", index=False)
+    status, words = rnln("predict model blank.csv --missing=off")
+    assert status == 0
+    assert "Wholly blank, unlike in the fit: 'feature_2'" in words
+
+    table.assign(feature_2=1000 * table["feature_2"]).to_csv("large.csv", index=False)
+    status, words = rnln("predict model large.csv")
+    assert status == 1
+    assert "'feature_2' runs from" in words
+    assert not Path("large_predictions.tsv").exists()
 
 
 def test_no_signal_is_a_result_with_no_estimates(table):

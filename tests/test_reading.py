@@ -89,7 +89,7 @@ def changed(column, row, value):
         ("", ROLES, "is empty"),
         (CSV.splitlines()[0], ROLES, "no rows"),
         (bytes(range(256)), ROLES, "not text"),
-        (CSV + "x,1\n", ROLES, "Line 402 .* has 2 cells where the header has 5"),
+        (CSV + "x,1\n", ROLES, "Line 402 .* has 2 cells where most have 5"),
         (CSV + 'x,1,2,+,"3\ny,0,2,+,3\n', ROLES, "Line 402 .* starts with a quote"),
         (TSV.replace("\ni3\t", '\n"i3\t').replace("\ni90\t", '\ni90"\t'), ROLES, "Line 9 .* quote"),
         (CSV.replace("\ni3,", '\n"i\n3",') + "x,1,2,+,3,4\n", ROLES, "Line 403 .* has 6 cells"),
@@ -112,9 +112,10 @@ def changed(column, row, value):
         (
             "name,size,known\na,1,1\nb,2\nc,3\nd,4\n",
             ROLES,
-            "Line 3 .* has 2 cells where the header has 3",
+            "Line 1 .* has 3 cells where most have 2",
         ),
         (changed("count", 4, "(1)"), ROLES, r"'count' has '\(1\)' in line 6"),
+        (TABLE.assign(size=1, strand="+", count=""), ROLES, "no column left that varies"),
         (CSV, Roles(), "--label"),
         (CSV, ROLES._replace(drop=["size", "strand", "count"]), "no column left"),
         (CSV, ROLES._replace(positive="maybe"), "No row has 'maybe'"),
@@ -267,6 +268,28 @@ def test_two_header_rows_are_joined(tmp_path):
     data = read(tmp_path, "name,known,Own,,Other\n,,1,2,1\n" + CSV.split("\n", 1)[1])
     assert data.features.columns.tolist() == ["Own 1", "Own 2", "Other 1"]
     assert data.ids.tolist() == TABLE["name"].tolist()
+
+
+def test_names_that_repeat_take_those_of_their_groups(tmp_path):
+    table = TABLE.set_index("name")[["known", "size", "count"]]
+    table.columns = pd.MultiIndex.from_tuples([("", "known"), ("wt", "mean"), ("ko", "mean")])
+    data = read(tmp_path, table.to_csv())
+    assert data.features.columns.tolist() == ["wt mean", "ko mean"]
+    assert data.ids.tolist() == TABLE["name"].tolist()
+
+
+def test_scores_and_row_numbers_are_not_taken_for_numeric_ids(tmp_path):
+    table = TABLE.assign(name=rng.permutation(ROWS))
+    listed = table.loc[::4, ["name"]].assign(score=rng.integers(1, 5, 100)).reset_index(drop=True)
+    for content in listed.to_csv(), listed.to_csv(header=False, index=False):
+        assert (
+            read_listed(tmp_path, content, table).known.tolist() == (TABLE["known"] == 1).tolist()
+        )
+
+
+def test_a_rare_spelling_of_a_category_is_a_slip_and_a_common_one_is_not():
+    table = pd.DataFrame({"a": [*["liver"] * 30, "Liver.", "ｌiver"], "b": ["A", "a"] * 16})
+    assert read_features(table).table.nunique().tolist() == [1, 2]
 
 
 def test_chromosomes_are_categories_and_dates_are_numbers(tmp_path):

@@ -24,7 +24,8 @@ _BLANK = pa.array(["", "NA"])
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _FEW_WORDS, _MANY_NUMBERS = 3, 20
 _WITH_UNIT = r"^-?(\d+[.,]\d+ ?([a-zµ°/]{1,6})|\d+ ([a-zµ°/]{1,6}))$"
-_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_ASCII = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
+_ASCII |= {ord("−"): "-", 0x200B: "", 0xFEFF: ""}
 
 
 class _Readings(NamedTuple):
@@ -76,9 +77,9 @@ def _read_with(words: pd.Series, mark: str, grouping: str) -> np.ndarray:
 
 def plain_spelling(cells: pd.Series) -> pd.Series:
     """Trimmed and in lower case, with ASCII for full-width characters and the minus sign."""
-    words = cells.str.replace("−", "-")
-    if words.str.contains("[！-～]").any():
-        words = words.str.translate(_NARROW)
+    words = cells
+    if not words.str.isascii().all():
+        words = words.str.translate(_ASCII).str.normalize("NFC")
     return words.str.strip().str.lower()
 
 

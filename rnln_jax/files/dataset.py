@@ -245,10 +245,10 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     notes += _doubts(features, settled)
     if sequence is not None:
         features[sequence] = clean_sequences(table[sequence], ids)
-    if features.shape[1] == 0:
+    if not any(cells.nunique(dropna=False) > 1 for _, cells in features.items()):
         hint = "If a column holds DNA, name it in --sequence."
         raise InputError(
-            " ".join([f"{path} has no column left to use as a feature.", *notes, hint])
+            " ".join([f"{path} has no column left that varies, to use as a feature.", *notes, hint])
         )
 
     groups = None if group is None else as_categories(table[group]).to_numpy(object)

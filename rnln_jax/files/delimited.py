@@ -1,12 +1,10 @@
-"""Split delimited text into a header and rows."""
+"""Cut delimited text into cells."""
 
 import csv
 import re
-from collections.abc import Iterable
 from itertools import accumulate, islice
 from pathlib import Path
 from statistics import mode
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,79 +12,47 @@ import pyarrow as pa
 import pyarrow.csv
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.layout import Layout, count_named, filled, find_header, is_number
+from rnln_jax.files.layout import COMMENT_MARKS, filled
 from rnln_jax.files.text import BLOCK_BYTES
 
-COMMENT_MARKS = "#", "!"
 csv.field_size_limit(2**31 - 1)
 
 
-def _within(lines: list[str], size: int, least: int) -> int:
-    """How many of the first lines have ``size`` characters between them."""
-    return sum(total < size for total in accumulate(map(len, lines[:150]))) + least
+def first_lines(text: str, skip: int = 0) -> list[str]:
+    """A sample of the lines that are neither blank nor comments."""
+    lines = islice(re.finditer(".*\n?", text), skip, None)
+    plain = (m[0] for m in lines if m[0].lstrip(' \t\n"')[:1] not in ("", *COMMENT_MARKS))
+    found = [*islice(plain, 200)]
+    return found[: 5 + sum(size < 20_000 for size in accumulate(map(len, found)))]
 
 
 def find_delimiter(lines: list[str]) -> str:
-    """The delimiter of lines that are neither blank nor comments."""
-    sample = "\n".join(lines[: _within(lines, 10_000, 4)])
-    if len(found := [mark for mark in "\t;,| " if mark in sample]) > 1:
+    sample = "".join(lines)
+    if len(marks := [mark for mark in "\t;,| " if mark in sample]) > 1:
         import clevercsv  # slow to import
 
-        found = [getattr(clevercsv.Detector().detect(sample, found), "delimiter", "") or found[0]]
-    return [*found, "\t"][0]
+        marks = [getattr(clevercsv.Detector().detect(sample, marks), "delimiter", "") or marks[0]]
+    return [*marks, "\t"][0]
 
 
-def reader(lines: Iterable[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+def split(lines: list[str], delimiter: str) -> list[list[str]]:
+    return [*csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")]
 
 
-def _top(path: Path, text: str, layout: Layout) -> tuple[str, int, list[list[str]]]:
-    """The delimiter, the header's last line, and the cells of the first rows from the header on."""
-    lines = ["", *text[:BLOCK_BYTES].split("\n", 100_000)[:100_000]]
-    numbers = range((layout.skip or 0) + 1, len(lines))
-    plain = [
-        *islice(
-            (n for n in numbers if lines[n].lstrip(' \t"')[:1] not in ("", *COMMENT_MARKS)), 200
-        )
-    ]
-    if not (plain := plain[: _within([lines[n] for n in plain], 300_000, 10)]):
-        raise InputError(f"{path} is empty{' below --skip' * bool(layout.skip)}.")
-    delimiter = find_delimiter([lines[n] for n in plain])
-    first = next(reader([lines[plain[0]]], delimiter))
-    for n in reversed(range(numbers[0], plain[0])):  # a header can be written as a comment
-        lines[n] = re.sub(r"^#+ ?(?=\w)", "", lines[n])
-        names = next(reader([lines[n]], delimiter))
-        merit = count_named(names, layout) - count_named(first, layout) + any(map(is_number, first))
-        if len(names) == len(first) and merit > 0 and not re.match('"?!', lines[n]):
-            plain.insert(0, n)
-            break
-    records = reader((lines[n] for n in plain), delimiter)
-    rows, ends = zip(*((row, plain[records.line_num - 1]) for row in records), strict=True)
-    at = find_header(rows, layout)
-    return delimiter, ends[at], list(rows[at:])
-
-
-def split_table(
-    path: Path, text: str, layout: Layout
-) -> tuple[list[str], pd.DataFrame, dict[int, int]]:
-    """The header, the rows by their line, and the width of each row that was cut or padded."""
-    delimiter, skip, (header, *below) = _top(path, text, layout)
-    if delimiter == " " and ("" in header[1:-1] or len({*map(len, below)}) > 1):
-        text = re.sub(r"(?m)^ +| +$| (?= )", "", text)  # columns that are aligned by spaces
-        delimiter, skip, (header, *below) = _top(path, text, layout)
-    if re.search(f'[{delimiter}] ".*"[{delimiter}] "', text[:10_000]) and delimiter != " ":
+def split_text(path: Path, text: str, skip: int) -> tuple[pd.DataFrame, dict[int, int]]:
+    """The cells by their line, and the width of each line that was padded or cut to fit."""
+    if not (lines := first_lines(text, skip)):
+        raise InputError(f"{path} is empty{' below --skip' * bool(skip)}.")
+    delimiter = find_delimiter(lines)
+    if delimiter == " " and (text[:2] == "# " or len({*map(len, split(lines, " "))}) > 1):
+        text = re.sub(r"(?m)^ +| +$| (?= )|(?<=^#) ", "", text)  # aligned columns
+    elif re.search(f'[{delimiter}] ".*"[{delimiter}] "', lines[-1]):
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
-    usual = mode(map(len, below or [header]))
-    while len(header) > usual and not header[-1].strip():
-        header.pop()
-    if usual == len(header) + 1 and min(map(len, below[:3])) == usual:
-        # R's write.table gives the row names no header cell.
-        header.insert(0 if filled(row[-1] for row in below) else len(header), "")
-
-    odd: dict[int, str] = {}
-    width, names = len(header), list(map(str, range(len(header))))
+    width = mode(map(len, split(first_lines(text, skip), delimiter)[::-1]))
+    names, odd = [*map(str, range(width))], {}
     cells = pyarrow.csv.read_csv(
-        pa.BufferReader((text if text.endswith("\n") else f"{text}\n").encode()),
+        pa.BufferReader(text.encode()),
+        # Rows have numbers only without threads.
         pyarrow.csv.ReadOptions(
             use_threads=False, block_size=BLOCK_BYTES, skip_rows=skip, column_names=names
         ),
@@ -98,21 +64,22 @@ def split_table(
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).to_pandas()
-    records = np.arange(len(cells) + len(odd)) + skip + 1
-    cells.index = np.delete(records, np.array([*odd], int) - skip - 1)
-    rows = {n: next(reader([line], delimiter)) for n, line in odd.items()}
+    cells.index = pd.RangeIndex(skip + 1, skip + 1 + len(cells) + len(odd)).drop([*odd])
+    rows = {n: split([line], delimiter)[0] for n, line in odd.items()}
     if rows:
         fitted = [(row + [""] * width)[:width] for row in rows.values()]
         cells = pd.concat([cells, pd.DataFrame(fitted, [*rows], names, "str")]).sort_index()
-    widths = pd.Series({n: len(r) for n, r in rows.items() if len(r) < width or filled(r[width:])})
-    widths = widths.reindex(cells.index)
-    if skip + len(records) < text.count("\n") + (text[-1] != "\n"):
-        cells.index = widths.index = _lines(path, cells, delimiter)
-    return header, cells.rename_axis("line"), widths.dropna().astype(int).to_dict()
+    if skip + len(cells) < text.count("\n") + (text[-1] != "\n"):
+        cells.index = _first_lines_of_rows(path, cells, delimiter)
+    return cells.rename_axis("line"), {
+        cells.index[n - skip - 1]: len(row)
+        for n, row in rows.items()
+        if len(row) < width or filled(row[width:])
+    }
 
 
-def _lines(path: Path, cells: pd.DataFrame, delimiter: str) -> pd.Index:
-    """The first line of each row, where quoted cells span lines. Such a cell must not hold rows."""
+def _first_lines_of_rows(path: Path, cells: pd.DataFrame, delimiter: str) -> pd.Index:
+    """A quoted cell can span lines, but must not hold what look like rows."""
     breaks, surplus = np.zeros((2, len(cells)), int)
     for _, column in cells.items():
         if (spanning := column.str.contains("\n", regex=False).to_numpy()).any():

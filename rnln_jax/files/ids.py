@@ -14,8 +14,7 @@ from rnln_jax.files.cells import plain_spelling
 from rnln_jax.messages import some
 
 _VERSION = r"^(.*[a-z].*)\.\d{1,3}$"
-_GROUP = r"\s*(?:;|,|///)\s*"
-_GROUP_OR_FIELDS = rf"{_GROUP}|\s*\|\s*"
+_SEPARATORS = "[;,|]|///"
 
 Keys = Callable[[pd.Series], pd.Series]
 """From ids to the keys that they are looked up by, each under the index of its id."""
@@ -55,15 +54,20 @@ def _first_word(ids: pd.Series) -> pd.Series:
     return _spelling(ids[ids.str.contains(" ", regex=False)].str.replace(" .*", "", regex=True))
 
 
-def _parts(ids: pd.Series, separator: str = _GROUP_OR_FIELDS) -> pd.Series:
+def _parts(ids: pd.Series, separator: str = _SEPARATORS) -> pd.Series:
     """Each part, with and without its version."""
     joined = ids[ids.str.contains(separator)].str.replace(separator, "\n", regex=True)
     parts = joined.str.split("\n").explode().astype("str")
     return pd.concat([_spelling(parts), _unversioned(parts)])
 
 
+def _named_parts(ids: pd.Series) -> pd.Series:
+    """A bare number beside an id may be its score or its rank."""
+    return _parts(ids).loc[lambda parts: parts.str.contains("[a-z]")]
+
+
 def _members(ids: pd.Series) -> pd.Series:
-    return _parts(ids, _GROUP)
+    return _parts(ids, ";")
 
 
 def _steps(ids: pd.Series) -> Iterator[tuple[str, Keys, Keys, bool]]:
@@ -81,7 +85,7 @@ def _steps(ids: pd.Series) -> Iterator[tuple[str, Keys, Keys, bool]]:
     part = "as one part of a longer id"
     yield part, _spelling, _parts, True
     yield part, _unversioned, _parts, False
-    yield part, _parts, _spelling, False
+    yield part, _named_parts, _spelling, False
     yield part, _members, _members, False
     yield part, _spelling, _first_word, False
 

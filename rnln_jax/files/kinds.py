@@ -133,13 +133,20 @@ def read_features(
         except InputError as error:
             problems |= {} if name in keep else {name: str(error)}
     coded = [*categories, *chromosomes]
-    for name in coded if fitted is None else ():
-        table[name] = whole_codes(table[name])
+    for name in coded if fitted is None else ():  # one missing cell turns the code 2 into 2.0
+        table[name] = table[name].str.replace(r"^\s*(-?\d+)[.,]0\s*$", r"\1", regex=True)
     features = parse_columns(table, numbers, coded, keep, problems)
 
     found: dict[float, list[str]] = {}
+    respelt = []
     for name in features:
-        if features[name].dtype == float and name not in keep:
+        if name in keep:
+            continue
+        if features[name].dtype != float:
+            if fitted is None and (cells := _without_slips(old := features[name])) is not old:
+                features[name] = cells
+                respelt.append(name)
+        else:
             values, codes = _without_codes(features[name].to_numpy(), numbers.get(name))
             for code in codes:
                 features[name] = values
@@ -149,11 +156,34 @@ def read_features(
         f"{some(names, 20)}.{' --keep leaves it a number.' * (fitted is None)}"
         for code, names in found.items()
     ]
+    if respelt:
+        notes.append(
+            f"Rare spellings of a category were read as its usual one in: {some(respelt)}."
+        )
     if chromosomes:
         notes.append(f"Read as categories, since they name chromosomes: {some(chromosomes)}.")
     return Features(features, notes, [*coded, *dates])
 
 
-def whole_codes(cells: pd.Series) -> pd.Series:
-    """One missing cell makes a program write the code 2 as 2.0."""
-    return cells.str.replace(r"^\s*(-?\d+)[.,]0\s*$", r"\1", regex=True)
+def _folded(words: pd.Series) -> pd.Series:
+    """Without letter case, a closing period, or the .0 that one missing cell adds to codes."""
+    return plain_spelling(words).str.replace(r"^(?:(-?\d+)[.,]0|(.*\w)\.)$", r"\1\2", regex=True)
+
+
+def respell(cells: pd.Series, usual: Sequence[str]) -> pd.Series:
+    """Read each category that is not ``usual`` as the one of those that it is a slip for."""
+    words = pd.Series(usual, dtype="str")
+    words = words.set_axis(_folded(words))
+    odd = pd.Series(cells.dropna().unique()).loc[lambda found: ~found.isin(usual)]
+    meant = _folded(odd).map(words[~words.index.duplicated(keep=False)]).set_axis(odd).dropna()
+    return cells.map(meant).fillna(cells).astype("str") if len(meant) else cells
+
+
+def _without_slips(cells: pd.Series) -> pd.Series:
+    """A spelling with under a tenth of the rows of another, such as Liver for liver, is a slip."""
+    if cells.head(1000).nunique() > 500:
+        return cells
+    counts = cells.value_counts()
+    most = counts.groupby(_folded(pd.Series(counts.index)).array).transform("max")
+    slips = 10 * counts < most
+    return respell(cells, counts.index[~slips].tolist()) if slips.any() else cells

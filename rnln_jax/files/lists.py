@@ -10,7 +10,7 @@ import pandas as pd
 
 from rnln_jax.errors import InputError
 from rnln_jax.files import fasta
-from rnln_jax.files.delimited import find_delimiter, reader
+from rnln_jax.files.delimited import find_delimiter, first_lines, split
 from rnln_jax.files.formats import refuse_other_formats
 from rnln_jax.files.ids import Match, match_ids
 from rnln_jax.files.layout import Layout, Row, is_number, loose_key
@@ -58,10 +58,14 @@ def _readings(path: Path) -> tuple[list[pd.DataFrame], pd.Series | None]:
     if not lines:
         raise InputError(f"{path} is empty.")
     lines = [line.removeprefix(">") for line in lines]
-    delimiter = find_delimiter(lines)
-    rows = [line.split() if delimiter == " " else next(reader([line], delimiter)) for line in lines]
+    if len(lines) == 1:  # as Python and R print a list
+        lines = [re.sub(r"^(?:c\(|[\[{(])(.*)[\])}]$", r"\1", lines[0])]
+    delimiter = find_delimiter(first_lines("\n".join(lines)))
+    rows = [line.split() if delimiter == " " else split([line], delimiter)[0] for line in lines]
     if len(rows) == 1:  # all the ids on one line
         rows = [[cell] for cell in rows[0]] if sequences is None else rows
+    elif delimiter in ";|" and len({*map(len, rows)}) > 1:  # groups of ids, not columns
+        rows = [[line] for line in lines]
     whole = _grid([[line] for line in lines])
     words = _grid([line.split(maxsplit=1) for line in lines])
     return [whole, _grid([*rows]), words][: 1 if whole[0].str.isalnum().all() else 3], sequences
@@ -88,10 +92,10 @@ def _id_column(path: Path, readings: list[pd.DataFrame], ids: pd.Series) -> tupl
     pairs["exact"] = every.array.take(match.entries) == ids.array.take(match.rows)
     pairs["column"] = every.index.get_level_values(0)[match.entries]
     by_column = pairs.groupby("column")
-    merits = by_column.agg({"entry": "nunique", "row": "nunique", "exact": "sum"})
+    merits = by_column.agg({"entry": "nunique", "exact": "sum"})
     if merits.empty:
         return keys[0]
-    best = merits.sort_values(list(merits), ascending=False, kind="stable").index[0]
+    best = (merits["entry"] + merits["exact"]).idxmax()
     way, rows = keys[best][0], {*by_column.get_group(best)["row"]}
     rivals = [
         keys[n]

@@ -9,7 +9,7 @@ from rnln_jax.encoding.sequences import clean_sequences
 from rnln_jax.errors import InputError
 from rnln_jax.files import fasta
 from rnln_jax.files.dataset import row_numbers
-from rnln_jax.files.kinds import blank_out, read_features, whole_codes, with_sequence
+from rnln_jax.files.kinds import blank_out, read_features, respell, with_sequence
 from rnln_jax.files.layout import Layout, name_key
 from rnln_jax.files.tables import find_column, load_table
 from rnln_jax.messages import some
@@ -75,11 +75,12 @@ def read_rows_to_score(
     text, spans = {}, {}
     for name, fitted in needed.items():
         if isinstance(fitted, TextColumn):
-            text[name], cells = fitted.categories, chosen[name]
-            chosen[name] = cells.where(cells.isin(fitted.categories), whole_codes(cells))
+            text[name] = fitted.categories
         else:
             spans[name] = (fitted.knots[0], fitted.knots[-1]) if fitted.knots else None
     features, more, _ = read_features(chosen, text, fitted=spans)
+    for name, categories in text.items():
+        features[name] = respell(features[name], categories)
     notes += more + [note for name in text for note in _unseen(features[name], text[name])]
     features = features.assign(**bases).reindex(columns=names)
     return ids.reset_index(drop=True), features.reset_index(drop=True), notes

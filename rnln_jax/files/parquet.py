@@ -16,6 +16,10 @@ _CELL_BYTES = 16
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind == "m":
+        cells = cells.dt.total_seconds()
+    if cells.dtype == object:  # lists, records or bytes
+        cells = cells.map(lambda c: c.decode(errors="backslashreplace") if type(c) is bytes else c)
     if cells.dtype.kind not in "fiu":
         return cells.astype("str").fillna("")
     numbers = pa.array(cells)  # Arrow writes numbers far faster than pandas
@@ -37,9 +41,12 @@ def read_parquet(path: Path) -> pd.DataFrame:
     table = stored.to_pandas(
         types_mapper=lambda t: pd.ArrowDtype(t) if pa.types.is_integer(t) else None
     )
-    # An index of unnamed whole numbers only counts the rows.
-    counts = table.index.names == [None] and table.index.dtype.kind in "iu"
-    table = table.reset_index(drop=counts, allow_duplicates=True)
+    # An unnamed index that pandas made, or one that repeats a column, says nothing.
+    index = table.index
+    made = index.names == [None] and (
+        isinstance(index, pd.RangeIndex) or (index.dtype.kind in "iu" and not index.is_unique)
+    )
+    table = table.reset_index(drop=made or index.name in table.columns, allow_duplicates=True)
     table.columns = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table]
     table = expand_vectors(table)
     text = pd.concat([_as_text(column) for _, column in table.items()], axis=1)

@@ -1,6 +1,7 @@
 """Tell the rows that are items from the rest: units, comments, totals and footnotes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 
@@ -8,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from rnln_jax.files.cells import NO_NUMBER
-from rnln_jax.files.delimited import COMMENT_MARKS
-from rnln_jax.files.layout import Layout, Row, filled, is_number
+from rnln_jax.files.layout import COMMENT_MARKS, Layout, Row, filled, is_number, loose_key
 from rnln_jax.messages import some
 
 _SUMMARY = (
     r"\s*(((grand |sub-?|column )?totals?|sum|mean|average|median)( of .*| ?\(.*\))?:?|__\w+"
     r"|(n_)?(unmapped|unassigned|multimapping|no_?feature|ambiguous))\s*"
 )
-_STATISTIC = r"\s*(sd|se|sem|st(an)?d.*|var(iance)?|min(imum)?|max(imum)?|count|n|\d+%):?\s*"
-"""Also the names of genes, so a summary only below another."""
+_STATISTIC = (
+    r"(sd|se|sem|st(an)?d.*|var(iance)?|min(imum)?|max(imum)?|count|n|\d+%"
+    r"|(foot)?notes?|legend|key|abbreviations):?"
+)
+"""Some are also the names of genes, so they count only beside another."""
 
 _EDGE_ROWS, _EDGE_COLUMNS = 40, 200
 
@@ -53,20 +56,25 @@ class _Usual:
         alone = bool(self.numeric) and filled(row) <= 2 and filled(row) < len(row)
         return not self.has_numbers(row) and (prose or (alone and self.is_remark(_first(row))))
 
-    def is_subheader(self, header: Row) -> bool:
-        """Whether the first row has words that no other has, in the columns of numbers."""
+    def is_subheader(self, header: Row, joined: bool) -> bool:
+        """Whether the first row names unnamed columns, or has words of its own among numbers.
+
+        Below two header rows, ``joined``, pandas puts the name of the ids in a third.
+        """
         first, *rest = self.rows
         nameless = first[0].strip() in ("", header[0].strip())
-        if nameless and any(
-            not a.strip() and b.strip() for a, b in zip(header, first, strict=False)
+        pairs = zip(header, first, strict=False)
+        if any(cell.strip() and not name.strip() for name, cell in pairs) and (
+            (nameless and all(row[0].strip() for row in rest[1:]))
+            or (filled(first) == 1 and joined)
         ):
-            return bool(header[0].strip())
+            return True
         words = [
             first[n]
             for n in self.numeric
             if self.is_value(first[n]) and all(row[n] != first[n] for row in rest)
         ]
-        return not self.has_numbers(first) and len(words) + nameless > (not nameless or not words)
+        return not self.has_numbers(first) and len(words) >= (1 if nameless else 2)
 
 
 def _first(row: Row) -> str:
@@ -88,30 +96,36 @@ def _nearly_empty(cells: pd.DataFrame) -> pd.Series:
 
 
 def _joined(header: Row, below: Row) -> list[str]:
-    """Names from two rows, of which the upper leaves a group's name to its first column."""
-    names, group = [], ""
-    for upper, lower in zip(map(str.strip, header), map(str.strip, below), strict=True):
-        group = upper or group
-        names.append(f"{group} {lower}" if lower not in ("", upper) else upper)
+    """Names from two rows. A group's name stands over its first column, and is used if needed."""
+    names, group, counts = [], "", Counter(map(str.strip, below))
+    for upper, lower, after in zip(header, below, [*header[1:], "end"], strict=True):
+        upper, lower, group = upper.strip(), lower.strip(), upper.strip() or group
+        enough = not (upper and after.strip()) and counts[lower] == 1 and not is_number(lower)
+        names.append(upper if lower in ("", upper) else lower if enough else f"{group} {lower}")
     return names
 
 
-def _is_sum(cells: pd.DataFrame, position: int, usual: _Usual) -> bool:
-    """Whether a row adds up those above it, whatever it is called."""
+def _sums_up(cells: pd.DataFrame, position: int, usual: _Usual) -> bool:
+    """Whether a row is the sum of those above it or, under an odd name, their mean."""
+    name = cells.iloc[position, 0]
+    oddly_named = not name.strip() or usual.is_remark(name)
 
-    def numbers(column: pd.Series) -> np.ndarray:
-        return pd.to_numeric(column.str.replace(",", "."), errors="coerce").to_numpy(float)
+    def numbers(column: pd.Series) -> pd.Series:
+        return pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
 
-    def adds_up(column: pd.Series) -> bool:
-        value = numbers(column.iloc[[position]])[0]
-        if not abs(value) > np.nanmax(
-            np.abs(numbers(column.iloc[:position][:_EDGE_ROWS])), initial=0
-        ):
+    def agrees(column: pd.Series) -> bool:
+        value, above = numbers(column.iloc[[position]]).iloc[0], column.iloc[:position]
+        large = abs(value) > numbers(above.head(_EDGE_ROWS)).abs().max()
+        if not (large or oddly_named):
             return False
-        return bool(np.isclose(np.nansum(numbers(column.iloc[:position])), value, rtol=1e-3))
+        values = numbers(above).replace([np.inf, -np.inf], np.nan)
+        if large and abs(values.sum() - value) <= 1e-3 * abs(value):
+            return True
+        return oddly_named and abs(values.mean() - value) < 0.01 * values.std()
 
     tried = usual.numeric[:6]
-    return position > 10 and sum(adds_up(cells.iloc[:, n]) for n in tried) > len(tried) / 2
+    agreeing = sum(agrees(cells.iloc[:, n]) for n in tried) if position > 10 else 0
+    return agreeing > max(len(tried) / 2, oddly_named)
 
 
 def _tail(cells: pd.DataFrame, ragged: Collection[int], usual: _Usual) -> pd.Index:
@@ -123,7 +137,8 @@ def _tail(cells: pd.DataFrame, ragged: Collection[int], usual: _Usual) -> pd.Ind
         row = rows[line]
         if line in ragged and usual.numeric and not any(map(is_number, row)):
             return True
-        return usual.is_footnote(row) or bool(re.fullmatch(_SUMMARY, _first(row), re.I))
+        total = usual.words == 1 and _first(row).lower().startswith("total ")
+        return total or usual.is_footnote(row) or bool(re.fullmatch(_SUMMARY, _first(row), re.I))
 
     def may_be(line: int) -> bool:
         return is_extra(line) or bool(re.fullmatch(_STATISTIC, _first(rows[line]), re.I))
@@ -131,15 +146,21 @@ def _tail(cells: pd.DataFrame, ragged: Collection[int], usual: _Usual) -> pd.Ind
     block = [*takewhile(may_be, reversed(rows))][::-1]
     if len(block) == len(rows):  # such rows are what this table holds
         return cells.index[:0]
-    end = len(cells) - next((len(block) - n for n, line in enumerate(block) if is_extra(line)), 0)
-    return cells.index[end - _is_sum(cells, end - 1, usual) :]
+    if block and not (is_extra(block[0]) or _first(rows[block[0]]).istitle()):
+        block = block[1:]  # the last item may be the gene MAX
+    end = len(cells) - len(block) * any(map(is_extra, block))
+    return cells.index[end - _sums_up(cells, end - 1, usual) :]
 
 
 def _scattered(cells: pd.DataFrame, header: Row, key: int, usual: _Usual) -> pd.Index:
     """Summaries, comments and repeats of the header, wherever they are, if they are few."""
     first, names = cells.iloc[:, 0], cells.iloc[:, key]
     comments = first[first.str.startswith(COMMENT_MARKS)]
-    found = [comments.index[~comments.str.strip().str.lower().isin(NO_NUMBER)]]
+    found = [
+        comments.index[
+            ~comments.str.strip().str.lower().isin(NO_NUMBER) & ~comments.str.fullmatch(r"#\d+")
+        ]
+    ]
     if (same := (names == header[key]).to_numpy()).any():
         found.append(cells.index[same][(cells[same].to_numpy()[:, 1:] == header[1:]).all(axis=1)])
     if names.head(_EDGE_ROWS).nunique() > 0.8 * len(usual.rows):
@@ -149,37 +170,41 @@ def _scattered(cells: pd.DataFrame, header: Row, key: int, usual: _Usual) -> pd.
 
 
 def keep_items(
-    header: Row, cells: pd.DataFrame, ragged: Collection[int], key: int, layout: Layout
+    header: Row, cells: pd.DataFrame, ragged: Collection[int], layout: Layout
 ) -> tuple[Row, pd.DataFrame, list[str]]:
     """The columns' whole names, the rows that are items, and notes on the others.
 
-    Args:
-        ragged: The rows that had another width than the header.
-        key: The position of the column that names the rows.
+    ``ragged`` are the lines that had another width than the rest.
     """
-    unit, notes, lone = cells.index.name, [], _nearly_empty(cells)
-    comments = cells.iloc[:, 0].loc[[*ragged]].str.lstrip().str.startswith(COMMENT_MARKS)
+    notes: list[str] = []
+    unit, lone = cells.index.name, _nearly_empty(cells)
+    comments = (
+        cells.iloc[:, 0]
+        .loc[cells.index.intersection([*ragged])]
+        .str.lstrip()
+        .str.startswith(COMMENT_MARKS)
+    )
     if len(blank := lone.index[lone == ""].union(comments.index[comments])):
         cells = cells.drop(index=blank)
     if len(cells) and not "".join(cells.iloc[0, :_EDGE_COLUMNS]).strip(
         " -=:"
     ):  # a rule under the header
         cells = cells.iloc[1:]
-    while len(cells) > 3 and _Usual(cells, layout.missing).is_subheader(header):
+    while len(cells) > 3 and _Usual(cells, layout.missing).is_subheader(header, bool(notes)):
         joined = _joined(header, cells.iloc[0].tolist())
         if len({*joined} - {""}) > len({*map(str.strip, header)} - {""}):
-            header, what = (
-                joined,
-                f"a second header row, and gives names such as {max(joined, key=len)!r}",
-            )
+            header, what = joined, "a second header row, and adds to the columns' names"
         else:
-            what = f"no item but a row of units or names, such as {_first(cells.iloc[0, 1:])!r}"
-        notes.append(f"{unit} {cells.index[0]:,} is {what}.".replace(unit, unit.title(), 1))
+            what = f"left out as a row of units or names, such as {_first(cells.iloc[0, 1:])!r}"
+        notes.append(f"{unit.title()} {cells.index[0]:,} is {what}.")
         cells = cells.iloc[1:]
     if len(cells) < 3:
         return header, cells, notes
 
     usual = _Usual(cells, layout.missing)
+    key = next(
+        (n for n, name in enumerate(header) if loose_key(name) == loose_key(layout.id or "?")), 0
+    )
     extra = _scattered(cells, header, key, usual)
     if len(usual.numeric) > 1:  # headings among the rows
         extra = extra.union(

@@ -1,19 +1,32 @@
 """Read a table file into named columns of text. What the text means is decided later."""
 
 import difflib
+import re
 import zipfile
-from collections.abc import Mapping
 from pathlib import Path
+from typing import NoReturn
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rnln_jax.errors import InputError
 from rnln_jax.files import parquet, workbooks
-from rnln_jax.files.delimited import split_table
+from rnln_jax.files.delimited import split_text
 from rnln_jax.files.fasta import is_fasta, parse_fasta
 from rnln_jax.files.formats import refuse_other_formats
-from rnln_jax.files.layout import Layout, Row, Table, count_named, is_number, loose_key, name_key
+from rnln_jax.files.layout import (
+    COMMENT_MARKS,
+    Layout,
+    Row,
+    Table,
+    count_named,
+    filled,
+    find_header,
+    is_number,
+    loose_key,
+    name_key,
+)
 from rnln_jax.files.limits import check_size, check_text_size
 from rnln_jax.files.rows import keep_items
 from rnln_jax.files.text import read_text
@@ -60,19 +73,35 @@ def _check_header(path: Path, header: Row, cells: pd.DataFrame, layout: Layout) 
             )
 
 
-def _check_widths(path: Path, cells: pd.DataFrame, widths: Mapping[int, int]) -> None:
-    if len(ragged := cells.index.intersection(list(widths))):
-        line, more = ragged[0], f", as do {len(ragged) - 1:,} more" * (len(ragged) > 1)
-        raise InputError(
-            f"Line {line:,} of {path}, which starts with {cells.loc[line].iloc[0][:40]!r}, has "
-            f"{widths[line]:,} cells where the header has {cells.shape[1]:,}{more}. Give each row "
-            "a cell for each column, and put quotes around a cell that holds the delimiter. If "
-            "the header lies lower down, count the lines above it in --skip=LINES."
-        )
+def _refuse_width(path: Path, cells: pd.DataFrame, lines: pd.Index, width: int) -> NoReturn:
+    more = f", as do {len(lines) - 1:,} more lines" * (len(lines) > 1)
+    raise InputError(
+        f"Line {lines[0]:,} of {path}, which starts with {cells.loc[lines[0]].iloc[0][:40]!r}, has "
+        f"{width:,} cells where most have {cells.shape[1]:,}{more}. Give the header and each row "
+        "a cell for each column, and put quotes around a cell that holds the delimiter. If the "
+        "header lies lower down, count the lines above it in --skip=LINES."
+    )
+
+
+def _take_header(grid: pd.DataFrame, widths: dict[int, int], layout: Layout) -> tuple[Row, int]:
+    """The header and its line. It leaves ``widths`` if its own width can be explained."""
+    first = grid.iloc[:100_000, 0].str.lstrip()
+    comments = first.str.startswith(COMMENT_MARKS) & (
+        first.index.isin([*widths]) | first.str.startswith("!")
+    )
+    top = grid.iloc[np.flatnonzero(~comments)[: max(200_000 // grid.shape[1], 10)][:200]]
+    rows = top.to_numpy().tolist()
+    line, header = top.index[at := find_header(rows, layout)], rows[at]
+    header[0] = re.sub(r"^#+ ?(?=\w)", "", header[0])
+    if widths.get(line) == len(header) - 1 and len(rows) > at + 1:
+        del widths[line]
+        if filled(row[-1] for row in rows[at + 1 :]):  # R gives the row names no header cell
+            header = ["", *header[:-1]]
+    return header, line
 
 
 def _load(path: Path, layout: Layout) -> Table:
-    kind = kind_of(path)
+    kind, text = kind_of(path), ""
     if layout.sheet is not None and kind != "workbook":
         raise InputError(f"--sheet is for workbooks, and {path} is not one.")
     if kind == "parquet":
@@ -80,24 +109,29 @@ def _load(path: Path, layout: Layout) -> Table:
         return Table(_name_columns(path, list(cells.columns), cells))
     widths: dict[int, int] = {}
     if kind == "workbook":
-        header, cells, notes, faults = workbooks.read_sheet(path, layout)
+        grid, notes, unstored = workbooks.read_sheet(path, layout)
     else:
         if path.is_file():  # a pipe can be read only once
             check_text_size(path)
         if is_fasta(path, text := read_text(path)):
             return parse_fasta(path, text)
-        (header, cells, widths), notes, faults = split_table(path, text, layout), [], {}
-        if not count_named(header, layout):
-            refuse_other_formats(path, text)
-        del text
+        (grid, widths), notes, unstored = split_text(path, text, layout.skip or 0), [], {}
+    header, line = _take_header(grid, widths, layout)
+    if not count_named(header, layout):
+        refuse_other_formats(path, text)
+    del text
+    cells = grid.loc[line + 1 :]
     _check_header(path, header, cells, layout)
-    keys = list(map(loose_key, header))
-    key = keys.index(loose_key(layout.id)) if layout.id and loose_key(layout.id) in keys else 0
-    header, cells, more = keep_items(header, cells, widths, key, layout)
-    _check_widths(path, cells, widths)
-    names = {n: " ".join(header[n].split()) for n in faults if n < len(header)}
-    named = {name: f"Column {name!r} {faults[n]}" for n, name in names.items()}
-    return Table(_name_columns(path, header, cells), [*notes, *more], named)
+    header, cells, more = keep_items(header, cells, widths, layout)
+    if len(ragged := cells.index.insert(0, line).intersection([*widths])):
+        _refuse_width(path, grid, ragged, widths[ragged[0]])
+    faults = {
+        name: f"Column {name!r} has a formula with no stored value in row {rows[0]:,}. "
+        "Open the workbook in a spreadsheet program, and save it again."
+        for n, name in enumerate(" ".join(name.split()) for name in header)
+        if n in unstored and len(rows := cells.index.intersection(unstored[n]))
+    }
+    return Table(_name_columns(path, header, cells), [*notes, *more], faults)
 
 
 def load_table(path: Path, layout: Layout) -> Table:

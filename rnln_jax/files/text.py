@@ -21,5 +21,8 @@ def read_text(path: Path) -> str:
         content = b"".join(iter(lambda: stream.read(BLOCK_BYTES), b""))
     text = UnicodeDammit(content or b"\n", user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, "
+            "or if it is compressed, end its name in .gz."
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -17,7 +18,7 @@ from python_calamine import (
 )
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.layout import Layout, Row, count_named, filled, find_header, is_number, name_key
+from rnln_jax.files.layout import Layout, count_named, filled, find_header, is_number, name_key
 from rnln_jax.files.limits import check_size
 from rnln_jax.messages import some
 
@@ -81,8 +82,8 @@ def _choose_sheet(path: Path, book: CalamineWorkbook, layout: Layout) -> tuple[s
     return best[0], [f"The table was read from the sheet {best[0]!r}."] * rivals
 
 
-def _uncalculated(archive: zipfile.ZipFile, sheet: str) -> dict[int, int]:
-    """For each column that has formulas without stored values, the row of the first."""
+def _uncalculated(archive: zipfile.ZipFile, sheet: str) -> dict[int, list[int]]:
+    """The rows of the formulas that have no stored value, by column."""
     if "xl/workbook.xml" not in archive.namelist():
         return {}
     book = archive.read("xl/workbook.xml")
@@ -92,40 +93,31 @@ def _uncalculated(archive: zipfile.ZipFile, sheet: str) -> dict[int, int]:
     formulas = _FORMULA.findall(archive.read(part[1:] if part[0] == "/" else f"xl/{part}"))
     # Some writers store 0 for every formula, and ask the spreadsheet to calculate them.
     zeros = b'fullCalcOnLoad="1"' in book and all(value == b"0" for *_, value in formulas)
-    return {
-        sum(26**power * (letter - 64) for power, letter in enumerate(letters[::-1])) - 1: int(row)
-        for letters, row, kind, value in formulas[::-1]
-        if zeros or not (value or b't="str"' in kind)
-    }
+    found = defaultdict(list)
+    for letters, row, kind, value in formulas:
+        if zeros or not (value or b't="str"' in kind):
+            column = sum(26**power * (letter - 64) for power, letter in enumerate(letters[::-1]))
+            found[column - 1].append(int(row))
+    return found
 
 
-def read_sheet(path: Path, layout: Layout) -> tuple[Row, pd.DataFrame, list[str], dict[int, str]]:
-    """The header, the rows by their number, notes, and the fault of each unusable column."""
-    is_zip = zipfile.is_zipfile(path)
-    if is_zip:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, 0, 0, sum(part.file_size for part in archive.infolist()))
-    try:
-        with path.open("rb") as file:
+def read_sheet(path: Path, layout: Layout) -> tuple[pd.DataFrame, list[str], dict[int, list[int]]]:
+    """The cells by their row, notes, and the formulas without values."""
+    with path.open("rb") as file:
+        archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
+        check_size(path, 0, 0, sum(part.file_size for part in archive.infolist()) if archive else 0)
+        file.seek(0)
+        try:
             book = load_workbook(file)
-        sheet, notes = _choose_sheet(path, book, layout)
-        rows = _rows(book, sheet)[layout.skip :]
-    except CalamineError as error:
-        raise InputError(
-            f"{path} is not a workbook, or is damaged or locked by a password. "
-            "If it is a zip archive, unpack it."
-        ) from error
-    if not rows:
+            sheet, notes = _choose_sheet(path, book, layout)
+            rows = _rows(book, sheet)
+        except CalamineError as error:
+            raise InputError(
+                f"{path} is not a workbook, or is damaged or locked by a password. "
+                "If it is a zip archive, unpack it."
+            ) from error
+        unstored = _uncalculated(archive, sheet) if archive else {}
+    if not rows[layout.skip :]:
         raise InputError(f"The sheet {sheet!r} of {path} is empty.")
-    at = find_header(rows[:200], layout)
-    start = (layout.skip or 0) + at + 2
-    index = pd.RangeIndex(start, start + len(rows) - at - 1, name="row")
-    faults = {}
-    if is_zip:
-        with zipfile.ZipFile(path) as archive:
-            faults = {
-                column: f"has a formula with no stored value in row {row:,}. "
-                "Open the workbook in a spreadsheet program, and save it again."
-                for column, row in _uncalculated(archive, sheet).items()
-            }
-    return rows[at], pd.DataFrame(rows[at + 1 :], index, range(len(rows[at])), "str"), notes, faults
+    grid = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype="str")
+    return grid.iloc[layout.skip :], notes, unstored
