@@ -2,6 +2,7 @@
 
 import operator
 import os
+import warnings
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -9,20 +10,25 @@ from typing import Any, Self
 import flax.linen as nn
 import numpy as np
 import pandas as pd
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import roc_auc_score
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rnln_jax.data.inputs import as_labels, as_table, split_labels
+from rnln_jax.data.inputs import as_labels, as_table
+from rnln_jax.data.labels import split_labels
+from rnln_jax.data.leaks import leak_message
 from rnln_jax.data.sample import Sample
-from rnln_jax.errors import InputError
+from rnln_jax.errors import InputError, InputWarning
 from rnln_jax.estimation.explain.contributions import contributions, places_in_fit
 from rnln_jax.estimation.explain.importance import permutation_importance
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.estimation.explain.motifs import Motif, find_motifs
+from rnln_jax.estimation.later_finds import Validation, validate
 from rnln_jax.estimation.methods import estimate
+from rnln_jax.estimation.test.contradictions import looks_reversed
 from rnln_jax.files.model_file import load_model, save_model
 from rnln_jax.report.brief import brief
 from rnln_jax.results.model import Model
@@ -58,6 +64,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         bias: Columns that sway which positives become known. They stay features too.
         max_bias: How much likelier one kind of positive may be to be known than another, for
             reasons that the table does not show. 1 vouches for a random sample, given ``bias``.
+        two_samples: Whether the known rows were drawn apart from the unlabeled ones.
     """
 
     def __init__(
@@ -72,6 +79,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         learning_rate: float | None = None,
         bias: Sequence[Hashable] | None = None,
         max_bias: float = MAX_BIAS,
+        two_samples: bool = False,
     ) -> None:
         self.method = method
         self.network = network
@@ -83,6 +91,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         self.learning_rate = learning_rate
         self.bias = bias
         self.max_bias = max_bias
+        self.two_samples = two_samples
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -140,9 +149,14 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         return np.array(self.model_.schema.names, object)
 
     def fit(
-        self, X: Any, y: Any, groups: ArrayLike | None = None, progress: Progress | None = None
+        self,
+        X: Any,
+        y: Any,
+        groups: ArrayLike | None = None,
+        progress: Progress | None = None,
+        checked: ArrayLike | None = None,
     ) -> Self:
-        """Fit to a table and two label values, of which the greater means known.
+        """Fit to a table and two label values: 1 and 0, or words such as known and unlabeled.
 
         Args:
             X: An array, sparse matrix or DataFrame. Text and missing cells are fine. With a
@@ -150,11 +164,26 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
             y: The label z of each row.
             groups: Rows that share a value are not independent, and stay in one fold.
             progress: Called with the number of networks trained, and their total.
+            checked: For each row 1 or 0, if its true class was found out later, and else NaN.
         """
         settings = Settings(**self.get_params(deep=False))
-        classes, z = split_labels(y, len(as_table(X, self.sequence)[0]))
-        sample = Sample.of(X, z, groups, self.sequence, tuple(classes.tolist()))
-        self._fit: Result | Model = estimate(sample, settings, progress)
+        classes, z, guessed = split_labels(y, len(as_table(X, self.sequence)[0]))
+        labels = tuple(classes.tolist())
+        sample = Sample.of(
+            X, z, groups, self.sequence, labels, checked=checked, two_samples=self.two_samples
+        )
+        doubts = list(sample.notes)
+        if sample.leaks.copies:
+            doubts.append(leak_message(sample.columns[list(sample.leaks.copies)].tolist()))
+        result = estimate(sample, settings, progress)
+        if guessed and (z.mean() > 0.5 or looks_reversed(result.probability, z)):
+            doubts.append(
+                f"The label {labels[1]!r} was taken to mean known, but those rows look like the "
+                "unlabeled ones. To be sure, pass 1 for a known row and 0 for the rest."
+            )
+        for doubt in doubts:
+            warnings.warn(doubt, InputWarning, stacklevel=2)
+        self._fit: Result | Model = result
         table = self.model_.table(X)
         self._hashes = pd.Series(sample.encoder.fingerprints(table), table.index)
         return self
@@ -172,7 +201,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         more_likely = self.predict_proba(X).argmax(axis=1)
         return self.classes_[more_likely]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The AUC of known against unlabeled rows.
 
         Accuracy would reward calling every hidden positive negative. This AUC needs no
@@ -182,7 +211,17 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
         z = as_labels(y, len(positive)) == self.classes_[1]
         if z.all() or not z.any():
             raise InputError("A score needs both known and unlabeled rows.")
-        return auc(positive, z)
+        if sample_weight is None:
+            return auc(positive, z)
+        return float(roc_auc_score(z, positive, sample_weight=sample_weight))
+
+    def to_check(self, n: int = 200) -> Int[np.ndarray, " n"]:
+        """The positions of the unlabeled rows whose true class would tell most, in order."""
+        return self.result_.to_check(n)
+
+    def validate(self, found: ArrayLike) -> Validation:
+        """Judge the fit by positives that were found later: a boolean for each of its rows."""
+        return validate(self.candidates_, found, self.answer_.hidden_share_interval[1])
 
     def importances(self, X: Any) -> pd.DataFrame:
         """Out-of-fold permutation importance of each column of the table that was fitted."""

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnln_jax.data.inputs import as_table, split_labels
+from rnln_jax.data.inputs import as_table
+from rnln_jax.data.labels import split_labels
 from rnln_jax.data.sample import Sample
 from rnln_jax.estimation.in_sample import THETAS, in_sample_profile
 from rnln_jax.estimation.networks import choose_network

@@ -24,8 +24,14 @@ def number_groups(names: ArrayLike) -> Groups:
     return groups
 
 
+def effective_groups(groups: Groups, rows: Bool[np.ndarray, " rows"]) -> float:
+    """How many groups of equal size these rows are worth. One huge group makes it about 1."""
+    sizes = np.bincount(groups, rows)
+    return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
+
+
 def groups_of_copies(
-    fingerprints: UInt64[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"]
+    fingerprints: UInt64[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], apart: bool = False
 ) -> Groups:
     """Where the user gave no groups, copies of one record go together.
 
@@ -37,6 +43,8 @@ def groups_of_copies(
       set of equal rows is a group.
     - A table stacked k times has every count divisible by k. Equal rows are then
       taken k at a time, however common they are.
+
+    If the known rows were drawn ``apart`` from the rest, one item can be a row of each label.
     """
     rows = np.arange(len(z))
     if np.diff(np.sort(fingerprints)).all():
@@ -49,7 +57,7 @@ def groups_of_copies(
     groups[np.argsort(record, kind="stable")] = rows // np.gcd.reduce(np.bincount(record))
 
     twins = sizes > 1
-    if known[twins & (known == sizes)].sum() > _COPIED_SHARE * known[twins].sum():
+    if apart or known[twins & (known == sizes)].sum() > _COPIED_SHARE * known[twins].sum():
         small = sizes[kind] <= max(10, len(z) // 50)
         groups = np.where(small, len(z) + kind, groups)
     return pd.factorize(groups)[0]

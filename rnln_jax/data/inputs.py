@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool
 from scipy import sparse
 
 from rnln_jax.data.memory import require_memory
@@ -60,24 +59,3 @@ def as_labels(y: Any, rows: int) -> np.ndarray:
         if labels.dtype == object and not isinstance(labels[0], str)
         else labels
     )
-
-
-def split_labels(y: Any, rows: int) -> tuple[np.ndarray, Bool[np.ndarray, " rows"]]:
-    """The two label values in sorted order, and which rows have the second: the known ones."""
-    labels = as_labels(y, rows)
-    classes = np.unique(labels)
-    if len(classes) > 2:
-        from sklearn.utils.multiclass import type_of_target
-
-        raise InputError(
-            "Only binary classification is supported. The labels must take two values, "
-            f"unlabeled and known, but they are {type_of_target(labels, input_name='y')}."
-        )
-    if len(classes) < 2:
-        raise InputError(
-            f"Every row has the label {classes[0]}, so there is only one class. "
-            "A fit needs both known and unlabeled rows."
-        )
-    if labels.dtype.kind == "f" and np.isinf(classes).any():
-        raise InputError("The labels contain infinity.")
-    return classes, labels == classes[1]

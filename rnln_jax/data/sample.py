@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,11 +10,16 @@ import pandas as pd
 from jaxtyping import Bool, Float
 from numpy.typing import ArrayLike
 
+from rnln_jax.data.checks import Outcomes, as_outcomes
+from rnln_jax.data.families import find_families
 from rnln_jax.data.groups import Groups, groups_of_copies, number_groups
 from rnln_jax.data.inputs import as_table
+from rnln_jax.data.leaks import Leaks, find_leaks
 from rnln_jax.encoding.encoder import Encoder, fit_encoder
 from rnln_jax.errors import InputError
 from rnln_jax.scheduling.chunks import one_blas_thread
+
+_MOST_BASES = 20_000_000
 
 
 class Schema(NamedTuple):
@@ -38,9 +43,25 @@ def digest(fingerprints: np.ndarray) -> bytes:
     return hashlib.sha256(fingerprints.tobytes()).digest()
 
 
+def _points(
+    table: pd.DataFrame, x: Float[np.ndarray, "rows *inputs"], encoder: Encoder, leaks: Leaks
+) -> Float[np.ndarray, "rows numbers"] | None:
+    """The rows as points whose distances show near copies. A mark of known rows is no likeness."""
+    if encoder.tag != "table":
+        return encoder.by_column().overview(table) if x.size <= _MOST_BASES else None
+    marks = [np.r_[encoder.by_column().spans[column]] for column in leaks.marked]
+    return np.delete(x, np.concatenate(marks), axis=1) if marks else x
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The encoded rows ``x``, their labels ``z`` and their groups, and where they came from."""
+    """The encoded rows ``x``, their labels ``z`` and their groups, and where they came from.
+
+    Attributes:
+        checked: What later checks found, if there were any.
+        two_samples: Whether the known rows were drawn apart from the unlabeled ones.
+        notes: Sentences for the user, on what was found in the table.
+    """
 
     x: Float[np.ndarray, "rows *inputs"]
     z: Bool[np.ndarray, " rows"]
@@ -50,6 +71,10 @@ class Sample:
     index: pd.Index
     columns: pd.Index
     digest: bytes
+    checked: Outcomes | None = None
+    two_samples: bool = False
+    leaks: Leaks = field(default_factory=Leaks)
+    notes: tuple[str, ...] = ()
 
     @classmethod
     @one_blas_thread()
@@ -61,18 +86,36 @@ class Sample:
         sequence: Hashable = None,
         classes: tuple[Any, Any] = (False, True),
         id_column: str | None = None,
+        identifiers: pd.DataFrame | None = None,
+        checked: ArrayLike | None = None,
+        two_samples: bool = False,
     ) -> Self:
-        """Fit an encoder to ``X``, and encode it."""
+        """Fit an encoder to ``X``, and encode it.
+
+        Without ``groups``, families are sought in the rows and in the ``identifiers``, which
+        are columns that were left out of ``X``.
+        """
         table, shape = as_table(X, sequence)
         if groups is not None and np.shape(groups) != z.shape:
             raise InputError(f"There are {len(z)} rows, but groups has shape {np.shape(groups)}.")
+        outcomes = as_outcomes(checked, z, table.index)
         encoder = fit_encoder(table, shape, sequence)
-        hashes = encoder.fingerprints(table)
-        related = groups_of_copies(hashes, z) if groups is None else number_groups(groups)
+        x, hashes = encoder.encode(table), encoder.fingerprints(table)
+        leaks, families = Leaks(), None
+        if encoder.tag != "arrays":
+            leaks = find_leaks(table, z, np.flatnonzero(table.columns == sequence).tolist())
+            if groups is None:
+                others = pd.DataFrame() if identifiers is None else identifiers
+                families = find_families(table, others, _points(table, x, encoder, leaks), z)
+        if groups is not None:
+            related = number_groups(groups)
+        else:
+            related = families.groups if families else groups_of_copies(hashes, z, two_samples)
         named = all(isinstance(name, str) for name in table.columns)
         schema = Schema(shape, tuple(table.columns) if named else None, classes, id_column)
-        axes = table.index, table.columns
-        return cls(encoder.encode(table), z, related, encoder, schema, *axes, digest(hashes))
+        source = schema, table.index, table.columns, digest(hashes)
+        notes = (families.note,) if families else ()
+        return cls(x, z, related, encoder, *source, outcomes, two_samples, leaks, notes)
 
     @property
     def rows(self) -> int:

@@ -38,6 +38,8 @@ def fit_paper(sample: Sample, settings: Settings, progress: Progress | None) -> 
         raise InputError(
             "The paper's recipe has one theta11 for all rows, so it takes no bias columns."
         )
+    if sample.checked is not None:
+        raise InputError("The paper's recipe takes no checked rows. Use the default method.")
     x, z, theta11 = sample.x, sample.z, settings.theta11 and float(settings.theta11)
     seeds = np.random.default_rng(settings.draw_seed()).integers(2**31, size=3).tolist()
 

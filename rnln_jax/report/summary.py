@@ -39,9 +39,9 @@ def summarise(fit: Numbers, settings: dict[str, Any]) -> dict[str, Any]:
     """Describe a fresh fit. There are no times or paths, so equal runs give equal files."""
     result, model, answer = fit.result, fit.model, fit.answer
     leads = evaluation = None
-    if not fit.words.no_list:
-        top = min(TOP, answer.rows - answer.known)
-        expected, interval = false_leads(answer, result.posterior, result.z, top)
+    if not fit.words.no_list and result.unknown.any():
+        top = min(TOP, int(result.unknown.sum()))
+        expected, interval = false_leads(answer, result.posterior[result.unknown], top)
         leads = {"top": top, "expected": expected, "interval": interval}
     if fit.evaluation:
         evaluation = fit.evaluation._asdict()

@@ -1,8 +1,8 @@
 """What a fit says, whichever method made it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Bias(NamedTuple):
         blanks: Those of the columns in which it is the blanks that matter.
         cut_off: Whether the known rows look like all the positives past some threshold. Those
             below it are then never known, so no ratio limits the bias and there is no ceiling.
+        few_levels: Whether a few discrete columns make the ranking, so that it cannot show bias.
     """
 
     p_value: float = np.nan
@@ -42,6 +43,7 @@ class Bias(NamedTuple):
     kinds: bool = False
     blanks: tuple[Hashable, ...] = ()
     cut_off: bool = False
+    few_levels: bool = False
 
     def summary(self) -> dict[str, Any]:
         return {"p_value": self.p_value, "columns": list(self.columns), "kinds": self.kinds}
@@ -52,10 +54,13 @@ class Answer:
     """The verdict and the prior. θ₁₁ and the hidden share follow from the prior.
 
     Attributes:
-        prior: NaN where there is no estimate.
+        prior: NaN where there is no estimate. With ``two_samples`` it is the share of the
+            population that the unlabeled rows came from, and there is no θ₁₁.
         p_value: Of the test for signal. NaN for a method that makes none.
         fixed_theta11: θ₁₁, if the user gave it.
         if_random: The estimate for known rows that are a random sample, if that was not assumed.
+        checked: How many unlabeled rows proved positive, and how many negative.
+        few_groups: What the groups are worth in equal ones, if that may be why there is no signal.
     """
 
     rows: int
@@ -67,12 +72,27 @@ class Answer:
     fixed_theta11: float | None = None
     if_random: Estimate | None = None
     bias: Bias = field(default_factory=Bias)
+    two_samples: bool = False
+    checked: tuple[int, int] = (0, 0)
+    few_groups: float | None = None
+
+    def of_population(self) -> Self:
+        """From the answer for two samples that were stacked into one table."""
+
+        def converted(estimate: Estimate | Answer) -> dict[str, Any]:
+            prior, *ends = map(self._hidden_share, (estimate.prior, *estimate.prior_interval))
+            return {"prior": prior, "prior_interval": tuple(ends)}
+
+        other = self.if_random and self.if_random._replace(**converted(self.if_random))
+        return replace(self, **converted(self), if_random=other, two_samples=True)
 
     def _theta11(self, prior: float) -> float:
+        if self.two_samples:
+            return np.nan
         return self.fixed_theta11 or float(np.minimum(self.known / self.rows / prior, 1))
 
     def _hidden_share(self, prior: float) -> float:
-        return float(hidden_share_of(prior, self.known / self.rows))
+        return float(hidden_share_of(prior, 0 if self.two_samples else self.known / self.rows))
 
     @property
     def theta11(self) -> float:

@@ -22,3 +22,11 @@ class Bins(NamedTuple):
     known: Float[np.ndarray, " bins"]
     unlabeled: Float[np.ndarray, " bins"]
     weight: Float[np.ndarray, " bins"]
+
+
+class Checks(NamedTuple):
+    """How many unlabeled rows of each bin proved positive and negative, and what one counts for."""
+
+    yes: Float[np.ndarray, " bins"]
+    no: Float[np.ndarray, " bins"]
+    weight: float = 1.0

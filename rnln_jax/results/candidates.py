@@ -31,15 +31,18 @@ def candidates(
     posterior: Float[np.ndarray, " rows"],
     z: Bool[np.ndarray, " rows"],
     theta11: Float[np.ndarray, " rows"],
+    checked: Float[np.ndarray, " rows"] | None = None,
 ) -> pd.DataFrame:
     """The columns of ``predictions.tsv`` after the id, in the rows' own order.
 
     ``q_value`` is the mean of 1 − posterior from rank 1 down to the row. Without signal
-    there is no list, and without an estimate no posterior for the unlabeled rows.
+    there is no list, and without an estimate no posterior for the unlabeled rows. A
+    ``checked`` row is no candidate.
     """
     rank, q_value, recall = np.full((3, len(z)), np.nan)
+    unknown = ~z if checked is None else ~z & np.isnan(checked)
     if answer.verdict != "no_signal":
-        unlabeled = np.flatnonzero(~z)
+        unlabeled = np.flatnonzero(unknown)
         order = unlabeled[np.argsort(-posterior[unlabeled], kind="stable")]
         rank[order] = np.arange(1, len(order) + 1)
         q_value[order] = np.cumsum(1 - posterior[order]) / rank[order]
@@ -48,11 +51,12 @@ def candidates(
     return pd.DataFrame(
         {
             "known": z.astype(int),
-            "posterior": np.where(z | np.isfinite(answer.prior), posterior, np.nan),
+            **({} if checked is None else {"checked": pd.array(checked, "Int64")}),
+            "posterior": np.where(~unknown | np.isfinite(answer.prior), posterior, np.nan),
             "rank": pd.array(rank, "Int64"),
             "q_value": q_value,
-            "theta11": theta11 if np.isfinite(answer.prior) else np.nan,
-            "enrichment": recall * (answer.rows - answer.known) / rank,
+            "theta11": theta11 if np.isfinite(answer.theta11) else np.nan,
+            "enrichment": recall * unknown.sum() / rank,
             "recall": recall,
         },
         copy=False,
@@ -60,14 +64,14 @@ def candidates(
 
 
 def false_leads(
-    answer: Answer, posterior: Float[np.ndarray, " rows"], z: Bool[np.ndarray, " rows"], top: int
+    answer: Answer, posterior: Float[np.ndarray, " candidates"], top: int
 ) -> tuple[float, Interval]:
     """The expected negatives among the ``top`` candidates, and their range over the interval.
 
     The data fix each row's label rate, and given that, its posterior is proportional to
     the hidden share.
     """
-    best = np.sort(posterior[~z])[::-1][:top]
+    best = np.sort(posterior)[::-1][:top]
     scales = np.array([answer.hidden_share, *answer.hidden_share_interval])
     scales = scales / answer.hidden_share if answer.hidden_share else np.ones(3)
     expected, most, fewest = (1 - np.minimum(np.outer(scales, best), 1)).sum(axis=1).tolist()

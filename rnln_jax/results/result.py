@@ -1,7 +1,8 @@
 """A model together with what it says of the rows that it was fitted on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from rnln_jax.data.sample import digest
 from rnln_jax.errors import InputError
 from rnln_jax.results.bins import Bins
 from rnln_jax.results.candidates import candidates
+from rnln_jax.results.design import rows_to_check
 from rnln_jax.results.model import Model
 
 
@@ -23,7 +25,9 @@ class Result:
     Attributes:
         probability, posterior: P(y=1 | x) and P(y=1 | x, z), out of fold where there are folds.
         theta11: Each row's chance of being known, if it is positive.
-        bins: What the curve was fitted to, if the count came from it.
+        bins: What the curve was fitted to, if the count came from it alone.
+        checked: The outcome of each row that was checked, if any was.
+        widths: Those expected of the interval, in rows, after some numbers of further checks.
         index, digest: Those of the `Sample`.
         notes: Sentences for the user.
     """
@@ -38,16 +42,28 @@ class Result:
     bins: Bins | None = None
     notes: Sequence[str] = ()
     simulated: bool = False
+    checked: Float[np.ndarray, " rows"] | None = None
+    widths: Mapping[int, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for values in self.probability, self.posterior, self.theta11:
             values.flags.writeable = False
 
+    @property
+    def unknown(self) -> Bool[np.ndarray, " rows"]:
+        """The rows that are neither known nor checked."""
+        return ~self.z if self.checked is None else ~self.z & np.isnan(self.checked)
+
+    def to_check(self, count: int) -> Int[np.ndarray, " count"]:
+        """The positions of the rows whose true class would tell most of the count, in order."""
+        if not (isinstance(count, numbers.Integral) and count >= 0):
+            raise InputError(f"The number of rows to check must be a whole number, not {count!r}.")
+        return rows_to_check(self.posterior, self.unknown, count)
+
     @cached_property
     def _candidates(self) -> pd.DataFrame:
-        return candidates(self.model.answer, self.posterior, self.z, self.theta11).set_axis(
-            self.index
-        )
+        of_rows = self.posterior, self.z, self.theta11, self.checked
+        return candidates(self.model.answer, *of_rows).set_axis(self.index)
 
     @property
     def candidates(self) -> pd.DataFrame:

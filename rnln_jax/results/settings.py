@@ -31,6 +31,7 @@ class Settings:
     learning_rate: float | None = None
     bias: Sequence[Hashable] | None = None
     max_bias: float = MAX_BIAS
+    two_samples: bool = False
 
     def __post_init__(self) -> None:
         rounds, rate = self.rounds, self.learning_rate
@@ -43,6 +44,8 @@ class Settings:
         if self.bias is not None:  # a copy, which no later change to the user's list can reach
             named = self.bias if pd.api.types.is_list_like(self.bias) else [self.bias]
             object.__setattr__(self, "bias", list(dict.fromkeys(pd.Index(list(named)).tolist())))
+        if self.two_samples and (self.theta11 is not None or self.method == "paper"):
+            raise InputError("Two samples have no theta11. Give none, and use the default method.")
         if self.strands not in ("both", "forward"):
             raise InputError(f"strands must be both or forward, not {self.strands!r}.")
 

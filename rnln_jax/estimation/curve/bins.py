@@ -35,6 +35,17 @@ def _bands(values: PerRow, z: Bool[np.ndarray, " rows"], count: int) -> Int[np.n
     return (share * count).astype(int)[ticks]
 
 
+def bin_of_rows(
+    position: PerRow, z: Bool[np.ndarray, " rows"], offset: PerRow | None = None
+) -> tuple[Int[np.ndarray, " rows"], Int[np.ndarray, " bins"]]:
+    """Each row's bin, and each bin's band of the ranking."""
+    layers = 1 if offset is None else _OFFSET_BANDS
+    band = _bands(position, z, min(BANDS, MOST_BINS // layers))
+    cell = band if offset is None else band * layers + _bands(offset, z, layers)
+    filled = np.bincount(cell) > 0
+    return (filled.cumsum() - 1)[cell], np.flatnonzero(filled) // layers
+
+
 def pool(
     position: PerRow,
     z: Bool[np.ndarray, " rows"],
@@ -42,19 +53,17 @@ def pool(
     offset: PerRow | None = None,
 ) -> Bins:
     """``offset`` is what each row adds to the log-odds of θ₁₁. Rows are pooled by that too."""
-    layers = 1 if offset is None else _OFFSET_BANDS
-    band = _bands(position, z, min(BANDS, MOST_BINS // layers))
-    cell = band if offset is None else band * layers + _bands(offset, z, layers)
-    rows, known = np.bincount(cell), np.bincount(cell, z)
-    filled, in_band = np.flatnonzero(rows), np.bincount(band, z)
+    of_rows, band = bin_of_rows(position, z, offset)
+    rows, known = np.bincount(of_rows), np.bincount(of_rows, z)
+    in_band = np.bincount(band, known)
     below = (in_band.cumsum() - in_band / 2 + 0.5) / (z.sum() + 1)
 
     def mean(values: PerRow | None) -> Float[np.ndarray, " bins"]:
-        return 0.0 * filled if values is None else np.bincount(cell, values)[filled] / rows[filled]
+        return 0.0 * rows if values is None else np.bincount(of_rows, values) / rows
 
-    place = special.logit(below[filled // layers])
-    weight = np.full(len(filled), 1 / (design_effect + len(z) * z.var() / _TRUSTED_ROWS))
-    return Bins(mean(position), mean(offset), place, known[filled], (rows - known)[filled], weight)
+    weight = np.full(len(rows), 1 / (design_effect + len(z) * z.var() / _TRUSTED_ROWS))
+    place = special.logit(below[band])
+    return Bins(mean(position), mean(offset), place, known, rows - known, weight)
 
 
 def single_rows(at: Float[np.ndarray, " bins"], of_known: Float[np.ndarray, " known"]) -> Bins:

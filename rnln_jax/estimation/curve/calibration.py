@@ -46,8 +46,13 @@ def calibrate(
     z: Bool[np.ndarray, " rows"],
     prior: float,
     offset: PerRow | None = None,
+    checked: PerRow | None = None,
 ) -> Calibrated:
-    """Average the curves at knots along the ranking, and read every row off them."""
+    """Average the curves at knots along the ranking, and read every row off them.
+
+    ``prior`` is the share of the table's rows. With two samples, P(y=1 | x) is that of the
+    population, which the unlabeled rows stand for.
+    """
     ranked = np.sort(position)
     at = np.unique(np.searchsorted(ranked, np.linspace(ranked[0], ranked[-1], MOST_BINS)))
     knots = curves_at(curves.points, curves.limits, single_rows(ranked[at], position[z]))
@@ -64,6 +69,12 @@ def calibrate(
         shift = 0 if offset is None else curves.gain.mean() * offset
         of_rows = special.expit(np.interp(score, scores, special.logit(theta11)) + shift)
     before, ratio = np.interp(score, scores, log_odds), label_log_odds(z, of_rows)
+    if checked is not None:
+        ratio = np.where(np.isnan(checked), ratio, special.logit(checked))
     shift = _agreeing_shift(before + ratio, prior)
-    chances = special.expit(before + shift), special.expit(before + shift + ratio)
+    posterior = special.expit(before + shift + ratio)
+    if curves.limits.two_samples:
+        log_odds = np.maximum.accumulate(hidden) + _TIE_BREAK * ranked[at]
+        before = np.interp(score, scores, log_odds)
+    chances = special.expit(before + shift), posterior
     return Calibrated(Calibration(scores, log_odds + shift), *chances, of_rows)

@@ -18,7 +18,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import logit, ndtr
 from jaxtyping import Array, Float
+from scipy import special
 
+from rnln_jax.estimation.curve import departure
 from rnln_jax.estimation.curve.bins import MOST_BINS
 from rnln_jax.estimation.curve.formula import (
     SHAPE_PARAMETERS,
@@ -29,7 +31,7 @@ from rnln_jax.estimation.curve.formula import (
     shape_of,
 )
 from rnln_jax.estimation.curve.sampler import sample_posterior
-from rnln_jax.results.bins import Bins
+from rnln_jax.results.bins import Bins, Checks
 
 BIAS_POWER = Usual(-0.25, 0.9, 0.05)
 """The ratio is ``max_bias`` to this power, cut off at 0 and 1. So no bias has a fair chance."""
@@ -42,11 +44,15 @@ LEAK = Usual(0.0, 0.3)
 
 
 class Limits(NamedTuple):
-    """The range of θ₁₁ at the top, over which its logarithm is uniform, and the largest ratio."""
+    """The range of θ₁₁ at the top, over which its logarithm is uniform, and the largest ratio.
+
+    With ``two_samples``, how many rows are known is a free choice, so the ratio is one of odds.
+    """
 
     lowest: float
     highest: float = 1.0
     max_bias: float = 1.0
+    two_samples: float = False
 
 
 class Labelling(NamedTuple):
@@ -71,6 +77,15 @@ class Curves(NamedTuple):
     limits: Limits
     gain: Float[np.ndarray, " curves"]
     drop: Float[np.ndarray, " curves"]
+    checks: Checks | None = None
+
+    @property
+    def hidden(self) -> Float[np.ndarray, "bins curves"]:
+        """The chance that an unlabeled row is positive."""
+        return special.expit(departure.hidden_log_odds(self.g, self.theta11))
+
+
+_PARAMETERS = SHAPE_PARAMETERS + len(Labelling._fields)
 
 
 @jax.jit
@@ -86,7 +101,8 @@ def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
     )
     ratio = limits.max_bias ** jnp.clip(BIAS_POWER.at(power, slope), 0, 1)
     steps = KNEE.at(knee, slope), 0.5 + jnp.exp(LOG_SHARPNESS.at(sharpness, slope))
-    drop = jnp.where(ratio > 1, logit(top) - logit(top / ratio), 0)
+    drop = jnp.where(limits.two_samples, jnp.log(ratio), logit(top) - logit(top / ratio))
+    drop = jnp.where(ratio > 1, drop, 0)
     purity = 1 - jax.nn.sigmoid(LOGIT_IMPURITY.at(impurity, slope)) / 2
     return shape_of(points), Labelling(
         logit(top), drop, *steps, GAIN.at(gain), LEAK.at(leak), purity
@@ -124,22 +140,36 @@ def _padded(bins: Bins) -> Array:
 
 
 def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bins: Bins) -> Curves:
-    """The curves that these standard scores stand for."""
-    shape, labelling = _unpack(points, limits)
+    """The curves that these standard scores stand for. Any extra ones are a `departure`."""
+    shape, labelling = _unpack(points[:_PARAMETERS], limits)
     chances = _in_each_bin(shape, labelling, _padded(bins))
-    g, theta11 = (np.asarray(values, float)[: len(bins.known)] for values in chances)
-    return Curves(
-        bins, g, theta11, points, limits, np.asarray(labelling.gain), np.asarray(labelling.drop)
-    )
+    g, theta11 = (np.asarray(values)[: len(bins.known)].astype(float) for values in chances)
+    if len(points) > _PARAMETERS:
+        g, theta11 = departure.departed(g, theta11, departure.departure(points[_PARAMETERS:], bins))
+    gain, drop = np.asarray(labelling.gain), np.asarray(labelling.drop)
+    return Curves(bins, g, theta11, points, limits, gain, drop)
 
 
-def fit_curves(bins: Bins, limits: Limits, rng: np.random.Generator) -> Curves:
-    """Draw curves from their posterior."""
+def fit_curves(
+    bins: Bins, limits: Limits, rng: np.random.Generator, checks: Checks | None = None
+) -> Curves:
+    """Draw curves from their posterior, given the labels and any ``checks``."""
     data, limits = (_padded(bins), len(bins.known)), Limits(*map(float, limits))
+    if checks:
+        some = checks.yes + checks.no > 0
+        checked = Bins(*(values[some] for values in bins))
+        outcomes = checks._replace(yes=checks.yes[some], no=checks.no[some])
 
     def log_likelihood(points: np.ndarray) -> Float[np.ndarray, " curves"]:
-        values = np.asarray(_log_likelihood(*_unpack(points, limits), *data), float)
+        values = np.asarray(_log_likelihood(*_unpack(points[:_PARAMETERS], limits), *data), float)
+        if checks:
+            curves = curves_at(points[:_PARAMETERS], limits, checked)
+            log_odds = departure.hidden_log_odds(curves.g, curves.theta11)
+            log_odds += departure.departure(points[_PARAMETERS:], checked)
+            values += departure.log_likelihood_of_checks(log_odds, outcomes)
         return np.nan_to_num(values, nan=-1e30, neginf=-1e30)
 
-    points = sample_posterior(log_likelihood, SHAPE_PARAMETERS + len(Labelling._fields), rng)
-    return curves_at(points, limits, bins)
+    points = sample_posterior(
+        log_likelihood, _PARAMETERS + departure.PARAMETERS * bool(checks), rng
+    )
+    return curves_at(points, limits, bins)._replace(checks=checks)

@@ -82,7 +82,9 @@ def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
     on_plain = np.zeros((1, sample.x.shape[1]), "f4")
     on_plain[0, own] = beta[: len(own)]
     parts = [search.plain[:, each] @ on_plain[0, each] for each in inputs.values()]
-    ratios = tuple(float(np.exp(np.ptp(np.quantile(part, [0.025, 0.975])))) for part in parts)
+    # A value that only known rows have may be rare in the table, and still matter.
+    ends = [[np.quantile(p[rows], [0.025, 0.975]) for rows in (search.z, ~search.z)] for p in parts]
+    ratios = tuple(float(np.exp(np.ptp(each))) for each in ends)
     search.encoder.whiten(on_plain, -1)  # the matrix is symmetric, so this serves the whitened x
     offset = (sample.x @ on_plain[0]).astype(float)
     if cause.centres is not None:

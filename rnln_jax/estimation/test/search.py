@@ -95,7 +95,7 @@ class Search:
         if not holed:
             return []
         flags = joined(self.inputs(Cause(blanks=holed)))
-        best = _ties(self.plain[:, flags], self.z).argmax()
+        best = ties(self.plain[:, flags], self.z).argmax()
         flag = self.plain[:, flags[best]]
         unlike = flag * np.sign(flag[~self.z].mean()) > 1  # a flag's two values are 2 apart
         if unlike[self.z].mean() >= _RULED_OUT * unlike[~self.z].mean():
@@ -108,7 +108,7 @@ class Search:
     def suspects(self) -> list[int]:
         """The columns most tied to the label among the top rows."""
         top = self.position >= np.quantile(self.position[self.z], 0.25)
-        tie = _ties(self.plain[top], self.z[top])
+        tie = ties(self.plain[top], self.z[top])
         spans = {c: span for c, span in enumerate(self.encoder.spans) if span.stop > span.start}
         return sorted(spans, key=lambda column: -tie[spans[column]].max())
 
@@ -159,7 +159,7 @@ def joined(inputs: dict[int, np.ndarray]) -> np.ndarray:
     return np.concatenate([np.zeros(0, int), *inputs.values()])
 
 
-def _ties(x: Inputs, z: np.ndarray) -> Float[np.ndarray, " inputs"]:
+def ties(x: Inputs, z: np.ndarray) -> Float[np.ndarray, " inputs"]:
     """In proportion to each input's correlation with the label, without its sign."""
     x = x - x.mean(axis=0)
     return np.abs((z - z.mean()) @ x) / np.sqrt(np.square(x).sum(axis=0) + 1e-6)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from rnln_jax.data.groups import Groups
+from rnln_jax.data.groups import Groups, effective_groups
 
 SIGNIFICANCE = 0.01
-_BANDS = 20
+_BANDS, _FEW_GROUPS = 20, 50
 
 
 def mid_ranks(score: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:
@@ -25,12 +25,19 @@ def _p_value(score: Float[np.ndarray, " rows"], z: np.ndarray, groups: Groups) -
     """A one-sided rank-sum test that allows for groups and for cross-fitting."""
     rank, label = mid_ranks(score) - 0.5, z - z.mean()
     terms = rank * label
-    variance = max(len(z) * rank.var() * label.var(), np.square(np.bincount(groups, terms)).sum())
-    if variance == 0:
+    independent, sums = len(z) * rank.var() * label.var(), np.bincount(groups, terms)
+    if independent == 0:
         return 1.0
     # Row i's label moves row j's score and j's label moves i's. So each pair of rows
     # enters the sum twice, and its variance is up to double that for fixed scores.
-    return float(special.ndtr(-terms.sum() / np.sqrt(2 * variance)))
+    p_value = special.ndtr(-terms.sum() / np.sqrt(2 * max(independent, np.square(sums).sum())))
+    freedom = min(effective_groups(groups, rows) for rows in (z > 0, z <= 0)) - 1
+    if not 3 <= freedom < _FEW_GROUPS:
+        return float(p_value)
+    # A dozen groups could never pass that test. Student's lets them, if they all agree.
+    spread = np.square(sums - np.bincount(groups) * terms.mean()).sum() * (1 + 1 / freedom)
+    agreed = special.stdtr(freedom, -terms.sum() / np.sqrt(2 * max(independent, spread)))
+    return float(min(p_value, agreed))
 
 
 def signal_p_value(
@@ -47,15 +54,24 @@ def signal_p_value(
     return min(1.0, 2 * of_all, 2 * len(logits) * of_best)
 
 
+def p_value_within(
+    score: Float[np.ndarray, " rows"],
+    stratum: Int[np.ndarray, " rows"],
+    z: Bool[np.ndarray, " rows"],
+    groups: Groups,
+) -> float:
+    """The same test, but only rows of one stratum are compared."""
+    return _p_value(_residual(mid_ranks(score), stratum), _residual(z, stratum), groups)
+
+
 def p_value_beyond(
     score: Float[np.ndarray, " rows"],
     offset: Float[np.ndarray, " rows"],
     z: Bool[np.ndarray, " rows"],
     groups: Groups,
 ) -> float:
-    """The p-value of "no signal but the bias": the same test, within bands of the offset."""
-    band = (mid_ranks(offset) * _BANDS).astype(int)
-    return _p_value(_residual(mid_ranks(score), band), _residual(z, band), groups)
+    """The p-value of "no signal but the bias": the test within bands of the offset."""
+    return p_value_within(score, (mid_ranks(offset) * _BANDS).astype(int), z, groups)
 
 
 def _residual(values: np.ndarray, band: np.ndarray) -> Float[np.ndarray, " rows"]:
@@ -71,3 +87,9 @@ def design_effect(
     residual = _residual(z, (mid_ranks(score) * _BANDS).astype(int))
     alone = np.square(residual).sum()
     return max(1.0, np.square(np.bincount(groups, residual)).sum() / alone) if alone else 1.0
+
+
+def too_few_groups(z: Bool[np.ndarray, " rows"], groups: Groups) -> float | None:
+    """What the groups are worth in equal ones, if it is so few that they can hide any signal."""
+    worth = min(effective_groups(groups, rows) for rows in (z, ~z))
+    return worth if worth < min(_FEW_GROUPS / 2, z.sum() / 2, (~z).sum() / 2) else None
