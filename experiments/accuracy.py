@@ -12,6 +12,7 @@ from absl import app, flags, logging
 
 from experiments.labelling import MECHANISMS, label
 from experiments.scoring import Task, score_tasks, show
+from experiments.tasks import draw, given_tasks, read_causes, tables
 from rnln_jax.results.settings import MAX_BIAS as DEFAULT_MAX_BIAS
 
 TASKS = flags.DEFINE_string("tasks", None, "The folder of NAME.csv.gz tables.", required=True)
@@ -23,53 +24,20 @@ SEED = flags.DEFINE_integer("seed", 0, "For the fits, and for new tasks.")
 OUT = flags.DEFINE_string("out", None, "A CSV file for the result of each task.")
 
 
-def _features(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.drop(columns=["truth", *rows.filter(regex="^known_")])
-
-
-def given_tasks(name: str, table: pd.DataFrame, causes: pd.Series) -> Iterator[Task]:
-    for column in table.filter(regex="^known_"):
-        rows, scenario = table[table[column].notna()], column.removeprefix("known_")
-        known, truth = (rows[column] == 1).to_numpy(), (rows["truth"] == 1).to_numpy()
-        yield Task(name, scenario, _features(rows), known, truth, causes.get((name, scenario)))
-
-
-def _draw(
-    table: pd.DataFrame, prior: float, rng: np.random.Generator
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """Up to 6,000 rows, of which this share are positive."""
-    positives, negatives = table[table["truth"] == 1], table[table["truth"] == 0]
-    size = min(6000, len(positives) / prior, len(negatives) / (1 - prior))
-    parts = (positives, prior), (negatives, 1 - prior)
-    rows = pd.concat(part.sample(int(size * share), random_state=rng) for part, share in parts)
-    return _features(rows), (rows["truth"] == 1).to_numpy()
-
-
 def redrawn_tasks(name: str, table: pd.DataFrame, rng: np.random.Generator) -> Iterator[Task]:
     """A task for each mechanism, with a random prior and θ₁₁, but 80 known rows if possible."""
     for mechanism in MECHANISMS:
-        features, truth = _draw(table, rng.uniform(0.05, 0.8), rng)
+        features, truth = draw(table, rng.uniform(0.05, 0.8), rng)
         theta11 = min(max(rng.uniform(0.1, 0.5), 80 / truth.sum()), 0.8)
         features, known, cause = label(features, truth, mechanism, theta11, rng)
         yield Task(name, mechanism, features, known, truth, cause)
-
-
-def read_causes(folder: Path) -> pd.Series:
-    if not (folder / "tasks.csv").exists():
-        return pd.Series()
-    return (
-        pd.read_csv(folder / "tasks.csv", index_col=["table", "scenario"])["bias"]
-        .dropna()
-        .str.split()
-    )
 
 
 def main(_: list[str]) -> None:
     logging.set_verbosity(logging.WARNING)
     folder, rng = Path(TASKS.value), np.random.default_rng(SEED.value)
     tasks: list[Task] = []
-    for path in sorted(folder.glob("*.csv.gz")):
-        name, table = path.name.removesuffix(".csv.gz"), pd.read_csv(path)
+    for name, table in tables(folder):
         tasks += (
             redrawn_tasks(name, table, rng)
             if REDRAW.value
