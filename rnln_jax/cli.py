@@ -5,11 +5,13 @@ Usage:
   rnln fit TABLE LABELS       the estimate, the ranked candidates and a model
   rnln sweep TABLE LABELS     the paper's in-sample likelihood curve (Figures 6 and 7)
   rnln predict MODEL TABLE    score rows with a saved model
+  rnln validate RUN LIST      judge a finished fit by the positives that were found later
   rnln patterns FOLDER        introns' presence in genomes; needs --orthogroups and --reference
   rnln features PATTERNS      the paper's 13 features of introns; needs --tree and --clades
 
 LABELS is --label=COLUMN [--positive=VALUE], or --positives=FILE with --id=COLUMN.
-TABLE can also be FASTA, with --positives=FILE.
+If the known rows are a sample of their own, LABELS is --known=FILE.
+TABLE can also be FASTA, with --positives or --known.
 Flags can also come from --flagfile=FILE.
 """
 
@@ -31,6 +33,9 @@ FLAGS = flags.FLAGS
 flags.DEFINE_string("label", None, "The column that marks the known positives.")
 flags.DEFINE_string("positive", None, "The label of a known positive, if not 1, yes or TRUE.")
 flags.DEFINE_string("positives", None, "A file with the id of one known positive on each line.")
+flags.DEFINE_string("known", None, "A second table or FASTA with the known rows: two samples.")
+flags.DEFINE_bool("two_samples", False, "The known rows were drawn apart from the unlabeled ones.")
+flags.DEFINE_string("checked", None, "A file of ids and yes or no: rows whose class you found out.")
 flags.DEFINE_string("id", None, "The column that names the rows.")
 flags.DEFINE_string("group", None, "Rows that share a value in this column stay in one fold.")
 flags.DEFINE_list("drop", [], "Columns to leave out.")
@@ -81,11 +86,13 @@ _FILE_FLAGS = ("missing", "skip", "sheet")
 _ROLE_FLAGS = ("label", "positive", "positives", "id", "drop", "keep", "categories", "sequence")
 _COLUMN_FLAGS = (*_FILE_FLAGS, *_ROLE_FLAGS, "strands")
 _FIT_FLAGS = ("theta11", "max_bias", "method", "network", "importance")
+_EVIDENCE_FLAGS = ("known", "two_samples", "checked")
 _COMMANDS = {
     "demo": ((), _FIT_FLAGS),
-    "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group", "bias")),
+    "fit": (("TABLE",), (*_COLUMN_FLAGS, *_FIT_FLAGS, "group", "bias", *_EVIDENCE_FLAGS)),
     "sweep": (("TABLE",), (*_COLUMN_FLAGS, "group", "network", "thetas")),
     "predict": (("MODEL", "TABLE"), (*_FILE_FLAGS, "id", "sequence")),
+    "validate": (("RUN", "LIST"), ()),
     "patterns": (("FOLDER",), ("orthogroups", "reference", "alignments", "elements")),
     "features": (("PATTERNS",), ("tree", "clades", "positions")),
 }

@@ -16,7 +16,8 @@ from rnln_jax.report.page import REPORT_FILES
 from tests.forms import save_form
 
 FIT = "fit table.csv --label=known --id=name"
-FILES = ["model.safetensors", "predictions.tsv", "profile.tsv", "summary.json", *REPORT_FILES]
+FILES = ["model.safetensors", "predictions.tsv", "profile.tsv", "summary.json", "to_check.tsv"]
+FILES += REPORT_FILES
 
 
 def rnln(command):

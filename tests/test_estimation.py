@@ -56,7 +56,7 @@ def test_q_values_are_the_expected_share_of_false_leads(fitted, easy):
 
 
 def test_false_leads_carry_the_priors_uncertainty(fitted, easy):
-    expected, (fewest, most) = false_leads(fitted.answer_, fitted.posterior_, easy.known, 500)
+    expected, (fewest, most) = false_leads(fitted.answer_, fitted.posterior_[~easy.known], 500)
     top = fitted.candidates_.query("rank <= 500")
     assert expected == pytest.approx(500 * top["q_value"].max())
     assert fewest < expected < most

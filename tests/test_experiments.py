@@ -53,13 +53,3 @@ def test_stability(easy, tmp_path):
     easy.features.assign(z=easy.known).to_csv(tmp_path / "table.csv", index=False)
     printed = run("stability", f"--table={tmp_path}/table.csv", "--label=z", "--seeds=2")
     assert printed.count("estimated") == 3
-
-
-def test_later_finds(easy, tmp_path):
-    easy.features.to_csv(tmp_path / "table.csv", index_label="name")
-    for name, rows in ("earlier", easy.known), ("later", easy.truth):
-        np.savetxt(tmp_path / name, np.flatnonzero(rows), "%d")
-    files = [f"--{name}={tmp_path / name}" for name in ("earlier", "later")]
-    printed = run("later_finds", f"--table={tmp_path}/table.csv", "--id=name", *files)
-    assert "Found later: 480," in printed
-    assert float(printed.split()[-1]) > 0.98

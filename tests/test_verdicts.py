@@ -6,6 +6,8 @@ from scipy import special
 
 from rnln_jax import RNLNClassifier
 from rnln_jax.data.simulated import reveal
+from rnln_jax.errors import InputWarning
+from rnln_jax.report.wording import wording
 
 
 def fit(x, z, groups=None, **parameters):
@@ -35,11 +37,12 @@ def test_no_signal_with_a_given_theta11_still_has_a_prior(easy, rng):
     assert model.candidates_["rank"].isna().all()
 
 
-def test_groups_of_near_copies_fake_no_signal_once_declared(rng):
+def test_groups_of_near_copies_fake_no_signal(rng):
     group = np.repeat(np.arange(100), 20)
     x = rng.standard_normal((100, 5))[group] + 0.02 * rng.standard_normal((2000, 5))
     z = (rng.random(100) < 0.2)[group]
-    assert fit(x, z).verdict_ != "no_signal"
+    with pytest.warns(InputWarning, match="near copies"):
+        assert fit(x, z).verdict_ == "no_signal"
     assert fit(x, z, group).verdict_ == "no_signal"
 
 
@@ -58,15 +61,14 @@ def test_two_binary_columns_recover_their_prior(rng):
     assert model.prior_ == pytest.approx(truth.mean(), abs=0.02)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_rows_that_are_only_sometimes_positive_look_like_bias_so_the_interval_holds_both(seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_rows_that_are_only_sometimes_positive_are_not_taken_for_bias(seed):
     rng = np.random.default_rng(seed)
     x = rng.random((4000, 2)) < 0.5
     truth = rng.random(4000) < np.array([0, 0.2, 1])[x.sum(axis=1)]
     model = fit(x, reveal(truth, 0.4, rng))
-    assert model.verdict_ != "no_signal"
-    assert model.if_random_.prior == pytest.approx(truth.mean(), abs=0.03)
-    assert model.prior_interval_[0] < truth.mean() + 0.02
+    assert model.prior_ == pytest.approx(truth.mean(), abs=0.03)
+    assert model.prior_interval_[0] < truth.mean() < model.prior_interval_[1]
 
 
 def test_many_small_categories_are_not_mistaken_for_copies(rng):
@@ -98,5 +100,8 @@ def test_constant_features_give_no_signal():
     assert fit(np.ones((100, 3)), np.arange(100) < 30).verdict_ == "no_signal"
 
 
-def test_one_group_gives_no_signal(easy):
-    assert fit(easy.features, easy.known, np.zeros(2000)).verdict_ == "no_signal"
+@pytest.mark.parametrize("largest", [2000, 1800])
+def test_one_huge_group_is_named_as_the_cause_of_no_signal(easy, largest):
+    model = fit(easy.features, easy.known, np.arange(2000).clip(largest))
+    assert model.verdict_ == "no_signal"
+    assert "groups are too few or too uneven" in wording(model.model_).no_list

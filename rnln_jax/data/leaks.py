@@ -94,7 +94,8 @@ def find_leaks(table: pd.DataFrame, z: Known, skip: Sequence[int] = ()) -> Leaks
 
 
 def leak_message(names: list) -> str:
+    which = f"{'Each of the columns' if len(names) > 1 else 'Column'} {some(names, 20)}"
     return (
-        f"Column {some(names, 20)} by itself tells known rows from the rest, so it may have been "
+        f"{which} by itself tells known rows from the rest, so it may have been "
         "made from the label, or filled in for known rows alone."
     )

@@ -102,19 +102,20 @@ class Sample:
         encoder = fit_encoder(table, shape, sequence)
         x, hashes = encoder.encode(table), encoder.fingerprints(table)
         leaks, families = Leaks(), None
+        notes: tuple[str, ...] = ()
         if encoder.tag != "arrays":
             leaks = find_leaks(table, z, np.flatnonzero(table.columns == sequence).tolist())
             if groups is None:
                 others = pd.DataFrame() if identifiers is None else identifiers
                 families = find_families(table, others, _points(table, x, encoder, leaks), z)
-        if groups is not None:
-            related = number_groups(groups)
-        else:
-            related = families.groups if families else groups_of_copies(hashes, z, two_samples)
+        related = (
+            groups_of_copies(hashes, z, two_samples) if groups is None else number_groups(groups)
+        )
+        if families and families.groups.max() < related.max():
+            related, notes = families.groups, (families.note,)
         named = all(isinstance(name, str) for name in table.columns)
         schema = Schema(shape, tuple(table.columns) if named else None, classes, id_column)
         source = schema, table.index, table.columns, digest(hashes)
-        notes = (families.note,) if families else ()
         return cls(x, z, related, encoder, *source, outcomes, two_samples, leaks, notes)
 
     @property

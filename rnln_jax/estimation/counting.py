@@ -36,11 +36,12 @@ class Stage(NamedTuple):
 
 
 class Count(NamedTuple):
-    """An estimate for the table, and the curves behind it."""
+    """An estimate for the table, the curves behind it, and whether any checks settle it."""
 
     stage: Stage
     curves: Curves
     estimate: Estimate
+    checks_spread: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Counter:
 
     def with_checks(self, count: Count) -> Count:
         """The count once the checked rows, if there are any, are taken in."""
-        (stage, curves, estimate), sample = count, self.sample
+        (stage, curves, estimate, _), sample = count, self.sample
         if sample.checked is None:
             return count
         checks = self._checks(stage, sample.checked)
@@ -93,4 +94,4 @@ class Counter:
         curves = fit_curves(stage.bins, curves.limits, self.rng, checks)
         if not self.given:
             estimate = read_checked(curves, estimate, spread, self.rng)
-        return Count(stage, curves, estimate)
+        return Count(stage, curves, estimate, spread and not self.given)

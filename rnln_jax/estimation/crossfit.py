@@ -96,7 +96,7 @@ def _allow_for_bias(
     elif not named and stage.has_signal:
         estimate = spanning(estimate, plain.estimate)
     if max_bias > 1 and stage.has_signal and _has_no_ceiling(sample, plain, bias):
-        bias = bias._replace(cut_off=True)
+        bias = bias._replace(cut_off=True, leaks=tuple(sample.columns[list(sample.leaks.copies)]))
         estimate = Estimate("upper_bound", estimate.prior, (sample.known_share, 1.0))
     return count._replace(estimate=estimate), bias
 
@@ -127,7 +127,7 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
         if_random = counter.with_checks(plain).estimate
     if given:
         check_theta11(count.stage.bins, given)
-    stage, curves, estimate = counter.with_checks(count)
+    stage, curves, estimate, spread = counter.with_checks(count)
     bias = bias._replace(cut_off=bias.cut_off and estimate.prior_interval[1] > 1 - 1e-9)
 
     answer = Answer(
@@ -139,13 +139,16 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
         if_random,
         bias,
         checked=(int(np.sum(sample.checked == 1)), int(np.sum(sample.checked == 0))),
+        checks_spread=spread,
         few_groups=None if stage.has_signal else too_few_groups(z, sample.groups),
     )
     where = stage.ranking.score, stage.position
     fitted = calibrate(curves, *where, z, answer.prior, stage.offset, sample.checked)
-    answer = answer.of_population() if sample.two_samples else answer
+    likelihoods = profile.result()
+    if sample.two_samples:
+        answer, likelihoods = answer.of_population(), likelihoods.drop(columns="theta11")
     scoring = sample.encoder, stage.ranking.ensemble, fitted.calibration
-    model = Model(sample.schema, *scoring, answer, profile.result(), settings)
+    model = Model(sample.schema, *scoring, answer, likelihoods, settings)
     from_curve = curves.limits.lowest < curves.limits.highest
     return Result(
         model,

@@ -17,7 +17,8 @@ _METHODS = {"crossfit": fit_crossfit, "paper": fit_paper}
 @one_blas_thread()
 def estimate(sample: Sample, settings: Settings, progress: Progress | None = None) -> Result:
     """``progress`` is called with the number of networks trained, and their total."""
-    require_same({"the rows": (sample.digest, sample.z, sample.groups), **vars(settings)})
+    rows = sample.digest, sample.z, sample.groups, sample.checked
+    require_same({"the rows": rows, **vars(settings)})
     if settings.method not in _METHODS:
         raise InputError(f"method must be {' or '.join(_METHODS)}, not {settings.method!r}.")
     theta11 = settings.theta11

@@ -117,8 +117,10 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
 
 def place(cells: pd.Series, position: int) -> str:
     """Where a cell is, for a message."""
-    unit = cells.index.name
-    return f"{unit} {cells.index[position]:,}" if unit else f"data row {position + 1:,}"
+    unit, where = cells.index.name, cells.index[position]
+    if unit is None:
+        return f"data row {position + 1:,}"
+    return f"{unit} {where}" if isinstance(where, str) else f"{unit} {where:,}"
 
 
 def _describe(cells: pd.Series, marked: np.ndarray) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
+from rnln_jax.data.leaks import find_leaks, leak_message
 from rnln_jax.data.vectors import vector_columns
 from rnln_jax.encoding.columns import MAX_CATEGORIES
 from rnln_jax.encoding.sequences import clean_sequences
@@ -18,6 +19,7 @@ from rnln_jax.files.cells import as_categories
 from rnln_jax.files.kinds import Features, blank_out, dna_columns, read_features, with_sequence
 from rnln_jax.files.labels import known_by_label, match_positives
 from rnln_jax.files.layout import Layout
+from rnln_jax.files.samples import with_known_rows
 from rnln_jax.files.tables import find_column, load_table
 from rnln_jax.messages import some
 
@@ -48,6 +50,7 @@ class Roles(NamedTuple):
     missing: Sequence[str] = ()
     skip: int | None = None
     sheet: str | None = None
+    known: str | None = None
 
     @property
     def layout(self) -> Layout:
@@ -63,19 +66,21 @@ class Dataset(NamedTuple):
         set_aside: The use and the treatment of each column that is not a feature.
         sequence: The feature that holds DNA or RNA.
         bias: The features that sway which positives become known.
+        identifiers: The columns that were left out as such. They may name families of rows.
         id_lists: The ids that were unmatched or repeated, by the name of their file.
     """
 
     ids: pd.Series
     features: pd.DataFrame
     known: Bool[np.ndarray, " rows"]
-    groups: np.ndarray | None = None
+    groups: pd.Series | None = None
     notes: Sequence[str] = ()
     set_aside: Mapping[str, tuple[str, str]] = {}
     sequence: str | None = None
     bias: Sequence[str] = ()
     simulated: bool = False
     id_lists: Mapping[str, pd.DataFrame] = {}
+    identifiers: pd.DataFrame | None = None
 
 
 def row_numbers(count: int) -> pd.Series:
@@ -99,23 +104,6 @@ def _is_id_like(cells: pd.Series) -> bool:
     if _ID_NAME.search(str(cells.name)):
         return cells.nunique() > min(MAX_CATEGORIES, len(cells) / 2)
     return cells.is_unique and bool(cells.is_monotonic_increasing or np.ptp(cells) < len(cells))
-
-
-def _gives_label_away(cells: pd.Series, known: Bool[np.ndarray, " rows"]) -> bool:
-    """Whether no known row looks like any unlabeled row in this column."""
-    if min(known.sum(), (~known).sum()) < 5:  # so few rows can stand apart by chance
-        return False
-    first, second = cells[known], cells[~known]
-    if first.isna().any() and second.isna().any():
-        return False
-    if first.isna().all() or second.isna().all():
-        return True
-    if cells.dtype == float:
-        if first.min() > second.max() or first.max() < second.min():
-            return True
-        if first.nunique() > 1 and second.nunique() > 1:
-            return False
-    return not second.isin(first.unique()).any()
 
 
 def _doubts(features: pd.DataFrame, keep: Collection[str]) -> list[str]:
@@ -171,13 +159,17 @@ def _read_features(
 
 def read_dataset(path: Path, roles: Roles) -> Dataset:
     """Read a table to fit on. Every column without another role is a feature."""
-    if (roles.label is None) == (roles.positives is None):
+    if [roles.label, roles.positives, roles.known].count(None) != 2:
         raise InputError(
-            "Say which rows are known, with either --label=COLUMN or --positives=FILE."
+            "Say which rows are known, with either --label=COLUMN or --positives=FILE. If they "
+            "are a separate sample in a file of their own, use --known=FILE instead."
         )
     if roles.positive is not None and roles.label is None:
         raise InputError("--positive names a value of the --label column, and needs that flag.")
     file = load_table(path, roles.layout)
+    if roles.known is not None:
+        unused = _find_all(file.cells, roles.drop)
+        file, known = with_known_rows(file, Path(roles.known), roles.layout, unused)
     table, notes, id_lists = file.cells, [*file.notes], {}
     if file.is_fasta:
         if roles.label:
@@ -193,11 +185,13 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     file.check(name for name in table if name not in drop or name in (label, id_column, group))
     ids = row_numbers(len(table)) if id_column is None else table[id_column].str.strip()
 
-    if roles.positives is None:
+    if label is not None:
         known = known_by_label(table[label], roles.positive, roles.missing)
-    elif id_column is None:
-        raise InputError("--positives needs --id=COLUMN, the column in which to look its ids up.")
-    else:
+    elif roles.positives is not None:
+        if id_column is None:
+            raise InputError(
+                "--positives needs --id=COLUMN, the column in which to look its ids up."
+            )
         match = match_positives(ids, Path(roles.positives), table.get(sequence))
         known, notes = match.found, notes + match.notes
         if len(match.unmatched):
@@ -206,7 +200,7 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     if sequence is not None:
         whole, more = with_sequence(table[sequence], ids)
         table, ids, known, notes = table[whole], ids[whole], known[whole], notes + more
-    repeated, more = _repeated(ids)
+    repeated, more = _repeated(ids[~known] if roles.known else ids)
     id_lists, notes = id_lists | repeated, notes + more
 
     if not known.any() or known.all():
@@ -232,16 +226,15 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     features, settled = read.table.reset_index(drop=True), {*keep, *bias, *read.settled}
     table, ids, notes = table.reset_index(drop=True), ids.reset_index(drop=True), notes + read.notes
     id_like = [name for name in features if name not in settled and _is_id_like(features[name])]
+    identifiers = features[id_like].assign(**{id_column: ids} if id_column else {})
     if id_like:
         notes.append(f"Left out as identifiers: {some(id_like, 20)}. --keep makes them features.")
         features = features.drop(columns=id_like)
         set_aside |= dict.fromkeys(id_like, ("left out", "It looks like an identifier."))
-    for name in features:
-        if name not in keep and _gives_label_away(features[name], known):
-            raise InputError(
-                f"Column {name!r} by itself tells known rows from the rest, so it may have been "
-                "made from the label. Leave it out with --drop, or allow it with --keep."
-            )
+    kept = np.flatnonzero(features.columns.isin(keep)).tolist()
+    if copies := find_leaks(features, known, kept).copies:
+        cause = leak_message(features.columns[list(copies)].tolist())
+        raise InputError(f"{cause} Leave it out with --drop, or allow it with --keep.")
     notes += _doubts(features, settled)
     if sequence is not None:
         features[sequence] = clean_sequences(table[sequence], ids)
@@ -251,7 +244,6 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
             " ".join([f"{path} has no column left that varies, to use as a feature.", *notes, hint])
         )
 
-    groups = None if group is None else as_categories(table[group]).to_numpy(object)
-    return Dataset(
-        ids, features, known, groups, notes, set_aside, sequence, bias, id_lists=id_lists
-    )
+    groups = None if group is None else as_categories(table[group]).astype(object).rename(group)
+    read_in = ids, features, known, groups, notes, set_aside, sequence, bias
+    return Dataset(*read_in, id_lists=id_lists, identifiers=identifiers)

@@ -14,12 +14,12 @@ from rnln_jax.files.ids import Match
 from rnln_jax.files.lists import Listed, read_list, require_match
 from rnln_jax.messages import some
 
-_KNOWN = ("1", "yes", "y", "true", "t", "+", "x", "✓", "✔", "known", "positive")
-_NO = ("0", "-1", "no", "n", "false", "f")
-_UNLABELED = (*_NO, "unknown", "unlabeled", "unlabelled", *NO_NUMBER)
+YES_WORDS = ("1", "yes", "y", "true", "t", "+", "x", "✓", "✔", "known", "positive")
+NO_WORDS = ("0", "-1", "no", "n", "false", "f")
+_UNLABELED = (*NO_WORDS, "unknown", "unlabeled", "unlabelled", *NO_NUMBER)
 
 
-def _spelling(cells: pd.Series) -> pd.Series:
+def label_spelling(cells: pd.Series) -> pd.Series:
     codes, distinct = pd.factorize(cells)
     words = plain_spelling(pd.Series(distinct)).str.replace(r"^([a-z]{2,})\.$", r"\1", regex=True)
     return words.str.replace(r"^\+?(-?\d+)([.,]0+)?(e\+?0+)?$", r"\1", regex=True).take(codes)
@@ -29,18 +29,18 @@ def known_by_label(
     cells: pd.Series, positive: str | None, missing: Sequence[str] = ()
 ) -> Bool[np.ndarray, " rows"]:
     """Known rows have the value ``positive`` or, without one, a usual spelling of yes."""
-    words = _spelling(cells)
+    words = label_spelling(cells)
     if positive is not None:
-        known = (words == _spelling(pd.Series([positive])).iloc[0]).to_numpy()
+        known = (words == label_spelling(pd.Series([positive])).iloc[0]).to_numpy()
         if not known.any():
             raise InputError(
                 f"No row has {positive!r} in column {cells.name!r}. "
                 f"Its values are {some(cells.drop_duplicates())}."
             )
         return known
-    other = ~words.isin([*_KNOWN, *_UNLABELED, *_spelling(pd.Series(missing, dtype="str"))])
+    other = ~words.isin([*YES_WORDS, *_UNLABELED, *label_spelling(pd.Series(missing, dtype="str"))])
     if not other.any() and words.isin(["x"]).any():  # beside a tick, a cross means no
-        other = words.isin(_KNOWN) & (words != "x")
+        other = words.isin(YES_WORDS) & (words != "x")
     if other.any():
         row = int(other.argmax())
         raise InputError(
@@ -53,7 +53,7 @@ def known_by_label(
             f"The label column {cells.name!r} has both 0 and -1, as if some rows were known "
             "negatives. To treat every row but the 1s as unlabeled, pass --positive=1."
         )
-    return words.isin(_KNOWN).to_numpy()
+    return words.isin(YES_WORDS).to_numpy()
 
 
 def _refuse_other_records(path: Path, listed: Listed, sequences: pd.Series) -> None:
@@ -82,20 +82,14 @@ def match_positives(ids: pd.Series, path: Path, sequences: pd.Series | None = No
         _refuse_other_records(path, listed, sequences)
     require_match(path, listed, ids)
     for _, cells in listed.others.items():
-        words = _spelling(cells.iloc[1:])
+        words = label_spelling(cells.iloc[1:])
         if (
-            words.isin(_KNOWN).any()
-            and words.isin(_NO).any()
-            and words.isin([*_KNOWN, *_NO, ""]).all()
+            words.isin(YES_WORDS).any()
+            and words.isin(NO_WORDS).any()
+            and words.isin([*YES_WORDS, *NO_WORDS, ""]).all()
         ):
             raise InputError(
                 f"{path} has a column of {some(cells.iloc[1:].drop_duplicates())}, as if only some "
                 "of its ids were known positives. Keep only the ids of those."
             )
     return listed.match
-
-
-def known_by_list(ids: pd.Series, path: Path) -> tuple[Bool[np.ndarray, " rows"], list[str]]:
-    """Known rows have an id that the file lists. Also returns notes for the user."""
-    match = match_positives(ids, path)
-    return match.found, match.notes

@@ -26,11 +26,13 @@ class Listed(NamedTuple):
 
     Attributes:
         ids, others: Its column of ids, and its other columns as text.
+        headings: The header's cell for each column, if it has a header.
         sequences: Those of its records, if it is FASTA.
     """
 
     ids: pd.Series
     others: pd.DataFrame
+    headings: pd.Series
     match: Match
     sequences: pd.Series | None = None
 
@@ -82,7 +84,7 @@ def _id_column(path: Path, readings: list[pd.DataFrame], ids: pd.Series) -> tupl
         (way, n): cells.drop_duplicates()
         for way, reading in enumerate(readings)
         for n, cells in reading.items()
-        if reading.shape[1] == 1 or not _counts_lines(cells)
+        if reading.shape[1] == 1 or cells.iloc[0] == ids.name or not _counts_lines(cells)
     }
     if len(columns) <= 1:
         return next(iter(columns), (0, 0))
@@ -116,15 +118,14 @@ def read_list(path: Path, ids: pd.Series) -> Listed:
     readings, sequences = _readings(path)
     way, column = _id_column(path, readings, ids)
     cells = readings[way]
-    first = cells[column].iloc[0]
+    first, headings = cells[column].iloc[0], pd.Series(dtype="str")
     if sequences is None and len(cells) > 1 and not (ids == first).any():
         titled = loose_key(first) == loose_key(str(ids.name)) or re.fullmatch(_HEADING, first)
         pairs = zip(cells.iloc[0], cells.iloc[1], strict=True)
         if titled or any(is_number(below) and not is_number(top) for top, below in pairs):
-            cells = cells.iloc[1:].reset_index(drop=True)
-    return Listed(
-        cells[column], cells.drop(columns=column), match_ids(cells[column], ids), sequences
-    )
+            headings, cells = cells.iloc[0], cells.iloc[1:].reset_index(drop=True)
+    match = match_ids(cells[column], ids)
+    return Listed(cells[column], cells.drop(columns=column), headings, match, sequences)
 
 
 def require_match(path: Path, listed: Listed, ids: pd.Series) -> None:

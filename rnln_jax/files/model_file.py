@@ -25,7 +25,7 @@ from rnln_jax.results.ensemble import Ensemble
 from rnln_jax.results.model import Calibration, Model
 from rnln_jax.results.settings import Settings
 
-FORMAT = 3
+FORMAT = 4
 _FORMAT_KEY = "rnln_format"
 _NETWORKS: dict[str, type[nn.Module]] = {"mlp": MLP, "deepbind": DeepBind}
 

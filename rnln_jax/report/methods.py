@@ -62,9 +62,10 @@ def methods_paragraph(
         if isinstance(settings[name], int)
     )
     assumptions = " and that ".join(text.lower().rstrip(".") for text in summary["assumptions"])
+    design = ", drawn separately" * settings["two_samples"]
     text = (
         f"We analysed a {'simulated ' * simulated}table of {summary['rows']:,} rows "
-        f"({summary['known']:,} known positives, the rest unlabeled) and {features:,} "
+        f"({summary['known']:,} known positives, the rest unlabeled{design}) and {features:,} "
         f"feature{'s' * (features != 1)} with rnln-jax {versions['rnln-jax']} (JAX "
         f"{versions['jax']}; Python {versions['python']}{chosen}). It models the labels as a "
         "restricted noisy channel (Bekker et al., 2017), in which a positive is known with "

@@ -17,6 +17,7 @@ from rnln_jax.estimation.explain.motifs import Motif, find_motifs
 from rnln_jax.report.components import Components, principal_components
 from rnln_jax.report.reasons import Reason, Reasons
 from rnln_jax.report.wording import wording
+from rnln_jax.results.answer import hidden_share_of
 from rnln_jax.results.result import Result
 from rnln_jax.scheduling.chunks import in_threads, one_blas_thread
 
@@ -41,14 +42,11 @@ class Numbers:
     @cached_property
     def evaluation(self) -> Evaluation | None:
         """None without a list, or if the estimate leaves no negative rows."""
-        possible = not self.words.no_list and self.answer.prior < 1
-        return (
-            evaluate(
-                self.result.probability, self.known, self.answer.prior, theta11=self.result.theta11
-            )
-            if possible
-            else None
-        )
+        result, answer = self.result, self.answer
+        if self.words.no_list or not 0 < answer.prior < 1:
+            return None
+        rows = result.probability, self.known
+        return evaluate(*rows, answer.prior, theta11=result.favour, two_samples=answer.two_samples)
 
     @cached_property
     def by_max_bias(self) -> pd.DataFrame | None:
@@ -59,14 +57,14 @@ class Numbers:
         ratios, known_share = sorted({*_RATIOS, own}), answer.known / answer.rows
 
         def line(index: int) -> list[float]:
-            rng, limits = np.random.default_rng(0), Limits(known_share, 1, ratios[index])
-            found = (
-                answer
-                if ratios[index] == own
-                else read_estimate(fit_curves(bins, limits, rng), rng)
-            )
-            priors = found.prior, *found.prior_interval
-            return [ratios[index], *(prior * answer.rows - answer.known for prior in priors)]
+            if ratios[index] == own:
+                shares = np.array([answer.hidden_share, *answer.hidden_share_interval])
+            else:
+                rng = np.random.default_rng(0)
+                limits = Limits(known_share, 1, ratios[index], answer.two_samples)
+                _, prior, interval = read_estimate(fit_curves(bins, limits, rng), rng)
+                shares = hidden_share_of(np.array([prior, *interval]), known_share)
+            return [ratios[index], *shares * (answer.rows - answer.known)]
 
         with one_blas_thread(), in_threads(line, range(len(ratios))) as lines:
             return pd.DataFrame(list(lines), columns=["max_bias", "hidden", "low", "high"]).round(1)
@@ -132,6 +130,6 @@ class Numbers:
                 "label_rate": known / rows,
                 "low": np.where(known == 0, 0, centre - margin),
                 "high": np.where(known == rows, 1, centre + margin),
-                "fitted": np.bincount(band, self.result.theta11 * probability) / rows,
+                "fitted": np.bincount(band, self.result.label_rate) / rows,
             }
         )

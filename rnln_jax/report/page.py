@@ -21,7 +21,7 @@ from rnln_jax.report.panels import PANELS
 from rnln_jax.report.rows import pack, row_names
 from rnln_jax.report.summary import summarise
 from rnln_jax.report.templating import TEMPLATES
-from rnln_jax.report.wording import examples, on_bias
+from rnln_jax.report.wording import examples, on_bias, on_checks
 from rnln_jax.results.result import Result
 
 REPORT_FILES = (
@@ -123,6 +123,7 @@ class Report:
             simulated=self._fit.result.simulated,
             words=self._fit.words,
             on_bias=on_bias(self._fit.model),
+            on_checks=on_checks(result),
             examples=examples(self._fit.model),
             warning=self._fit.warning,
             held_out=self._fit.held_out,

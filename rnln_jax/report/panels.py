@@ -65,7 +65,9 @@ def _max_bias(fit: Numbers) -> Panel | None:
     return Panel("How far the count leans on bias", caption, figure, fit.by_max_bias)
 
 
-def _likelihood(fit: Numbers, against: plots.Share) -> Panel:
+def _likelihood(fit: Numbers, against: plots.Share) -> Panel | None:
+    if against not in fit.model.profile:
+        return None
     answer, profile, is_theta = fit.model.if_random, fit.model.profile, against == "theta11"
     estimate, (low, high) = getattr(answer, against), getattr(answer, f"{against}_interval")
     interval = (low, high) if fit.held_out else None

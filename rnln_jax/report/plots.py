@@ -39,7 +39,7 @@ def draw_profile(
         estimate, interval: Values of ``against`` to mark with a line and a band.
         estimate_name: What the legend calls the line.
     """
-    points = profile.dropna().sort_values("theta11")
+    points = profile.dropna().sort_values(against)
     style = ".-" if len(points) < 100 else "-"
     axes.plot(points[against], points["log_likelihood"], style, color=BLUE)
     if not np.isnan(estimate):
@@ -83,7 +83,8 @@ def draw_label_rates(axes: Axes, rates: pd.DataFrame, line: float, line_name: st
     axes.plot(place, rates["label_rate"], "o", color=BLUE, ms=4, label="Observed", clip_on=False)
     if rates["fitted"].notna().any():
         axes.plot(place, rates["fitted"], color="black", linewidth=1, label="Fitted")
-    axes.axhline(line, color=ORANGE, ls="--", label=f"{line_name}: {line:.3g}")
+    if not np.isnan(line):
+        axes.axhline(line, color=ORANGE, ls="--", label=f"{line_name}: {line:.3g}")
     if place.min() < 0.5:
         use_log_x(axes)
     else:

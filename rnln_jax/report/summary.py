@@ -7,7 +7,7 @@ from typing import Any
 
 from rnln_jax import __version__
 from rnln_jax.report.numbers import Numbers
-from rnln_jax.report.wording import assumed, on_bias
+from rnln_jax.report.wording import assumed, on_bias, on_checks
 from rnln_jax.results.answer import Estimate
 from rnln_jax.results.candidates import false_leads
 from rnln_jax.words import percent
@@ -32,6 +32,8 @@ def _which(fit: Numbers, leads: dict[str, Any] | None) -> str:
 def _without_nan(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, tuple) and any(_without_nan(item) is None for item in value):
+        return None
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
@@ -53,10 +55,13 @@ def summarise(fit: Numbers, settings: dict[str, Any]) -> dict[str, Any]:
     }
     parameters = dict(vars(model.settings))
     parameters["seed"] = parameters.pop("random_state")
-    verdict = f"Verdict: {answer.verdict}. {answer.known:,} of {answer.rows:,} rows are known."
+    apart = ", as a sample of their own" * answer.two_samples
+    verdict = (
+        f"Verdict: {answer.verdict}. {answer.known:,} of {answer.rows:,} rows are known{apart}."
+    )
     how_many = f"{fit.words.headline}. {fit.words.basis}"
     which = _which(fit, leads), fit.warning
-    paragraphs = verdict, how_many, *which, on_bias(model), assumed(model)
+    paragraphs = verdict, how_many, *which, on_bias(model), on_checks(result), assumed(model)
     names = model.schema.names or range(fit.table.shape[1])
     libraries = ("jax", "jaxlib", "flax", "optax", "numpy", "pandas", "scipy")
     return _without_nan(
@@ -68,11 +73,14 @@ def summarise(fit: Numbers, settings: dict[str, Any]) -> dict[str, Any]:
             "p_value": answer.p_value,
             "if_random": {key: getattr(model.if_random, key) for key in Estimate._fields},
             "bias": answer.bias.summary(),
+            "checked": dict(zip(("yes", "no"), answer.checked, strict=True)),
+            "width_after_checks": {str(count): round(w) for count, w in result.widths.items()},
             "best_case": answer.verdict == "upper_bound",
             "false_leads": leads,
             "evaluation": evaluation,
             "answer": [text for text in paragraphs if text],
             "assumptions": model.assumptions,
+            "simulated": result.simulated,
             "notes": list(result.notes),
             "features": [names[index] for index in model.encoder.used],
             "settings": parameters | settings,

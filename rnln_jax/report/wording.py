@@ -4,7 +4,10 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from rnln_jax.messages import some
+from rnln_jax.results.answer import Answer
 from rnln_jax.results.model import Model
+from rnln_jax.results.result import Result
 from rnln_jax.words import p_text, percent, shorten
 
 IN_SAMPLE_CAUTION = (
@@ -121,15 +124,78 @@ _WORDINGS = {
 }
 
 
+_RATE_CHECKED = "The count rests on the checked rows, wherever this levels off."
+
+_VARIANTS = {
+    "leak": {
+        "advice": "Leave {leaks} out, and fit again. This ranking may only repeat the label.",
+        "basis": "Known rows can be told from the rest by {leaks} alone, which may have been made "
+        "from the label. Hidden positives would then not look like the known ones, so any number "
+        "of them may be hidden.",
+    },
+    "few_groups": {
+        "advice": "Follow up no row on the strength of this fit. Pass smaller groups to --group, "
+        "such as genes in place of chromosomes, or add rows from more groups, and fit again.",
+        "basis": "The groups are too few or too uneven to test the ranking on rows that it has not "
+        "seen: they are worth about {groups} of equal size. The features may not be at fault.",
+        "no_list": "the groups are too few or too uneven to show a signal (p = {p_value:.2g})",
+    },
+    "checks_alone": {
+        "verdict": "A count, but no ranking",
+        "headline": _WORDINGS["estimated"].headline,
+        "basis": "The 95% interval is {fewest} to {most} rows. It rests on the checks alone, as a "
+        "random sample of the unlabeled rows: {checks}.",
+        "interval": _WORDINGS["estimated"].interval,
+    },
+    "checks": {
+        "basis": "The 95% interval is {fewest} to {most} rows. It rests mainly on the checks, "
+        "which need neither assumption below: {checks}. {shares}",
+        "rate": _RATE_CHECKED,
+        "profile": "This curve leaves out the checked rows.",
+    },
+    "checks_mostly_no": {
+        "basis": "That ceiling is the upper end of the 95% interval. It rests mainly on the "
+        "checks: {checks}, which is too few to set a lower limit. The best guess is about {count}.",
+        "rate": _RATE_CHECKED,
+        "profile": "This curve leaves out the checked rows.",
+    },
+}
+"""Phrases that take the place of a verdict's own, in some cases."""
+
+
+def _variant(answer: Answer) -> dict[str, str]:
+    if answer.checks_spread:
+        return _VARIANTS["checks" if answer.verdict == "estimated" else "checks_mostly_no"]
+    if answer.bias.cut_off and answer.bias.leaks:
+        return _VARIANTS["leak"]
+    groups = _VARIANTS["few_groups"] if answer.few_groups else {}
+    alone = answer.verdict == "no_signal" and any(answer.checked) and not answer.fixed_theta11
+    return groups | _VARIANTS["checks_alone"] if alone else groups
+
+
+def _shares(answer: Answer) -> str:
+    if answer.two_samples:
+        return f"So {percent(answer.prior)} of the population that they came from is positive."
+    return (
+        f"So {percent(answer.hidden_share)} of the unlabeled rows and {percent(answer.prior)} of "
+        f"all rows are positive, and {percent(answer.theta11)} of the positives are known "
+        "(theta11)."
+    )
+
+
 def wording(model: Model) -> Wording:
     """The phrases for a model's answer. ``interval`` still has ``{low}`` and ``{high}``."""
     answer, unlabeled = model.answer, model.answer.rows - model.answer.known
     words = _WORDINGS["cut_off" if answer.bias.cut_off else answer.verdict]
+    words = words._replace(**_variant(answer))
     if model.settings.method == "paper":
         words = _WORDINGS["paper"]
     elif answer.fixed_theta11:
         given = _WORDINGS["given"]._replace(caveat=words.caveat, no_list=words.no_list)
         words = given._replace(advice=words.advice) if words.no_list else given
+    elif answer.two_samples and not words.no_list:
+        rate = "Its height reflects the sizes of the two samples, and only its shape counts."
+        words = words._replace(rate=rate, profile="The estimate need not lie at its peak.")
     fewest, most = (share * unlabeled for share in answer.hidden_share_interval)
     numbers = {
         "count": f"{answer.hidden_share * unlabeled:,.0f}",
@@ -141,9 +207,10 @@ def wording(model: Model) -> Wording:
         "features": "apart from the bias, " * bool(answer.bias.ratios or answer.bias.kinds)
         + "the features",
         "p_value": answer.p_value,
-        "shares": f"So {percent(answer.hidden_share)} of the unlabeled rows and "
-        f"{percent(answer.prior)} of all rows are positive, and {percent(answer.theta11)} of the "
-        "positives are known (theta11).",
+        "shares": _shares(answer),
+        "checks": f"{answer.checked[0]:,} of {sum(answer.checked):,} checked rows proved positive",
+        "leaks": some([shorten(name, 60) for name in answer.bias.leaks]),
+        "groups": round(answer.few_groups or 0),
     }
     return Wording(*(text.format(low="{low}", high="{high}", **numbers) for text in words))
 
@@ -181,8 +248,32 @@ def on_bias(model: Model) -> str:
         found = (
             f"The answer lets a positive's chance of being known depend on {' and '.join(causes)}"
         )
+    elif bias.few_levels:
+        found = (
+            "The ranking has only a few levels, so a bias cannot be told from rows that are "
+            "seldom positive. The count takes them for such rows, and the interval allows for both"
+        )
     elif math.isnan(bias.p_value):
         found = "There are no columns in which to look for bias"
     test = f" The test of a random sample gives {p_text(bias.p_value)}." * (bias.p_value >= 0)
     headline = plain.headline[0].lower() + plain.headline[1:]
     return f"{found}.{test} If the known rows are a random sample, {headline}."
+
+
+def on_checks(result: Result) -> str:
+    """What checks of a part of the ranking have settled, and what more would. It can be empty."""
+    answer, sentences = result.model.answer, []
+    settled = answer.checks_spread or answer.fixed_theta11 or answer.verdict == "no_signal"
+    if any(answer.checked) and not settled:
+        sentences.append(
+            f"Of {sum(answer.checked):,} checked rows, {answer.checked[0]:,} proved positive. They "
+            "correct the chances near them in the list, but cover too little of it to settle the "
+            "count."
+        )
+    if result.widths and not answer.bias.cut_off:
+        widths = ", ".join(f"{width:,.0f} rows after {n}" for n, width in result.widths.items())
+        sentences.append(
+            f"If you check the first rows of to_check.tsv, expect an interval as wide as {widths} "
+            f"{'more ' * any(answer.checked)}checks."
+        )
+    return " ".join(sentences)

@@ -34,6 +34,7 @@ class Bias(NamedTuple):
         blanks: Those of the columns in which it is the blanks that matter.
         cut_off: Whether the known rows look like all the positives past some threshold. Those
             below it are then never known, so no ratio limits the bias and there is no ceiling.
+        leaks: The columns that give the label away, if they are why there is no ceiling.
         few_levels: Whether a few discrete columns make the ranking, so that it cannot show bias.
     """
 
@@ -43,6 +44,7 @@ class Bias(NamedTuple):
     kinds: bool = False
     blanks: tuple[Hashable, ...] = ()
     cut_off: bool = False
+    leaks: tuple[Hashable, ...] = ()
     few_levels: bool = False
 
     def summary(self) -> dict[str, Any]:
@@ -60,6 +62,7 @@ class Answer:
         fixed_theta11: θ₁₁, if the user gave it.
         if_random: The estimate for known rows that are a random sample, if that was not assumed.
         checked: How many unlabeled rows proved positive, and how many negative.
+        checks_spread: Whether those rows cover enough of the ranking to settle the count.
         few_groups: What the groups are worth in equal ones, if that may be why there is no signal.
     """
 
@@ -74,6 +77,7 @@ class Answer:
     bias: Bias = field(default_factory=Bias)
     two_samples: bool = False
     checked: tuple[int, int] = (0, 0)
+    checks_spread: bool = False
     few_groups: float | None = None
 
     def of_population(self) -> Self:

@@ -54,6 +54,18 @@ class Result:
         """The rows that are neither known nor checked."""
         return ~self.z if self.checked is None else ~self.z & np.isnan(self.checked)
 
+    @property
+    def label_rate(self) -> Float[np.ndarray, " rows"]:
+        """P(z=1 | x). With two samples, known rows come on top of the population's own."""
+        rate = self.theta11 * self.probability
+        return rate / (1 - self.theta11 + rate) if self.model.answer.two_samples else rate
+
+    @property
+    def favour(self) -> Float[np.ndarray, " rows"]:
+        """How many known rows there are for each positive of the population that is like this."""
+        hidden = np.maximum(1 - self.theta11, 1e-9)
+        return self.theta11 / hidden if self.model.answer.two_samples else self.theta11
+
     def to_check(self, count: int) -> Int[np.ndarray, " count"]:
         """The positions of the rows whose true class would tell most of the count, in order."""
         if not (isinstance(count, numbers.Integral) and count >= 0):

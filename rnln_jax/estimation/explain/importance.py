@@ -49,7 +49,7 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     x = plain.copy()
     encoder.whiten(x)
     base = ensemble.out_of_fold(x)
-    weights = 1 / fit.theta11[rows]
+    weights = 1 / fit.favour[rows]
     base_auc = auc(base, z, weights)
     # The sample over-represents known rows, so the unlabeled ones supply the new values.
     donors = rng.choice(np.flatnonzero(~z), (_REPEATS, len(rows)))

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from rnln_jax.errors import InputError
-from rnln_jax.estimation.test.signal import mid_ranks
 
 
 class Evaluation(NamedTuple):
@@ -52,6 +51,7 @@ def evaluate(
     prior: float,
     threshold: float = 0.5,
     theta11: ArrayLike = 1.0,
+    two_samples: bool = False,
 ) -> Evaluation:
     """Correct the usual measures for the positives among the unlabeled rows.
 
@@ -61,6 +61,7 @@ def evaluate(
         prior: The share of all rows that are positive.
         threshold: Rows above it are called positive.
         theta11: Each row's chance of being known if it is positive, where that varies.
+        two_samples: Whether the unlabeled rows alone stand for all rows.
     """
     score, z = np.asarray(probability, float), np.asarray(known) == 1
     if score.shape != z.shape or not 0 < z.sum() < len(z):
@@ -68,11 +69,14 @@ def evaluate(
     if not 0 < prior < 1:
         raise InputError(f"The prior must lie between 0 and 1, but it is {prior}.")
 
-    every, order = np.sort(score), np.flatnonzero(z)[np.argsort(score[z])]
+    every, order = (
+        np.sort(score[~z] if two_samples else score),
+        np.flatnonzero(z)[np.argsort(score[z])],
+    )
     weights = 1 / np.broadcast_to(np.asarray(theta11, float), z.shape)[order]
-    steps = every[np.linspace(len(z) - 1, 0, min(len(z), 1000)).astype(int)]
+    steps = every[np.linspace(len(every) - 1, 0, min(len(every), 1000)).astype(int)]
     thresholds = np.concatenate([[threshold], np.unique(steps)[::-1], [-np.inf]])
-    called = 1 - np.searchsorted(every, thresholds, "right") / len(z)
+    called = 1 - np.searchsorted(every, thresholds, "right") / len(every)
     missed = np.r_[0, weights.cumsum()][np.searchsorted(score[order], thresholds, "right")]
     sensitivity = 1 - missed / weights.sum()
     # Sampling noise can ask for more positives or negatives than there are rows called.
@@ -80,7 +84,8 @@ def evaluate(
     sensitivity, false_rate = hits / prior, (called - hits) / (1 - prior)
 
     # Against all rows, a share of which are positives that tie on average.
-    area = (np.average(mid_ranks(score)[order], weights=weights) - prior / 2) / (1 - prior)
+    beaten = sum(np.searchsorted(every, score[order], side) for side in ("left", "right"))
+    area = (np.average(beaten, weights=weights) / (2 * len(every)) - prior / 2) / (1 - prior)
     roc = {"false_positive_rate": false_rate[1:], "sensitivity": sensitivity[1:]}
     rising = {name: np.clip(optimize.isotonic_regression(v).x, 0, 1) for name, v in roc.items()}
     return Evaluation(
