@@ -31,6 +31,12 @@ class Task(NamedTuple):
     bias: list[str] | None = None
 
 
+def calibration_error(probability: np.ndarray, truth: np.ndarray) -> float:
+    """The mean gap between the predicted and the true share, in bands of 0.1."""
+    band = np.minimum(probability * 10, 9).astype(int)
+    return float(np.abs(np.bincount(band, probability - truth)).sum() / len(truth))
+
+
 def score_task(task: Task, named: bool = False, **parameters: Any) -> dict[str, Any]:
     """Under ``no_signal`` the estimate counts as the known share, and the AUC as 0.5."""
     model = RNLNClassifier(bias=task.bias if named else None, **parameters).fit(

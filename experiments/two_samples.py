@@ -7,6 +7,7 @@ import pandas as pd
 from absl import app, flags, logging
 from tqdm import tqdm
 
+from experiments.scoring import calibration_error
 from experiments.tasks import draw, features_of, tables
 from rnln_jax import RNLNClassifier
 
@@ -15,12 +16,6 @@ SEED = flags.DEFINE_integer("seed", 0, "For the draws and the fits.")
 
 RATIOS = {"1:20": 0.05, "1:5": 0.2, "1:1": 1.0, "2:1": 2.0}
 _FRESH_SHARE, _UNLABELED = 0.25, 4000
-
-
-def calibration_error(probability: np.ndarray, truth: np.ndarray) -> float:
-    """The mean gap between the predicted and the true share, in bands of 0.1."""
-    band = np.minimum(probability * 10, 9).astype(int)
-    return float(np.abs(np.bincount(band, probability - truth)).sum() / len(truth))
 
 
 def score(table: pd.DataFrame, ratio: float, rng: np.random.Generator) -> dict[str, float]:

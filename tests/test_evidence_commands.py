@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.two_samples import calibration_error
+from experiments.scoring import calibration_error
 from rnln_jax import RNLNClassifier
 from rnln_jax.data.simulated import simulate
 from tests.test_cli import read_tsv, rnln

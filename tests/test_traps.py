@@ -7,7 +7,7 @@ import sklearn
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
-from experiments.traps import outcome, trap
+from experiments.trap_tables import outcome, trap
 from rnln_jax import RNLNClassifier
 from rnln_jax.data.labels import split_labels
 from rnln_jax.data.leaks import find_leaks

@@ -55,9 +55,9 @@ def read_checks(
     path: Path, ids: pd.Series, known: Bool[np.ndarray, " rows"]
 ) -> tuple[Outcomes | None, list[str]]:
     """The outcome of each row of the table, and notes. A line with no outcome is passed over."""
-    listed = read_list(path, ids)
+    listed = read_list(path, ids, annotated=True)
     match, others, headings = listed.match, listed.others, listed.headings
-    headless = headings.empty and len(others) > 1 and 0 not in match.entries
+    headless = headings.empty and others.size and 0 not in match.entries
     if headless and others.iloc[0].pipe(_read_outcomes)[0].isna().all():
         headings, others = others.iloc[0], others.iloc[1:]
     outcomes = _outcome_column(path, others, headings).dropna()

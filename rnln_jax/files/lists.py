@@ -113,9 +113,13 @@ def _id_column(path: Path, readings: list[pd.DataFrame], ids: pd.Series) -> tupl
     return rivals[0]
 
 
-def read_list(path: Path, ids: pd.Series) -> Listed:
-    """Match a list to ``ids``. It can have a header, quotes and other columns, or be FASTA."""
+def read_list(path: Path, ids: pd.Series, annotated: bool = False) -> Listed:
+    """Match a list to ``ids``. It can have a header, quotes and other columns, or be FASTA.
+
+    An ``annotated`` list should have something beside each id.
+    """
     readings, sequences = _readings(path)
+    readings = [cells for cells in readings if cells.shape[1] > annotated] or readings
     way, column = _id_column(path, readings, ids)
     cells = readings[way]
     first, headings = cells[column].iloc[0], pd.Series(dtype="str")
