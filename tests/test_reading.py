@@ -166,11 +166,11 @@ def read_listed(tmp_path, content, table=TABLE):
     return read(tmp_path, table.drop(columns="known"), Roles(positives=str(listed), id="name"))
 
 
-def as_workbook(*tables):
+def as_workbook(*tables, header=True):
     file = io.BytesIO()
     with pd.ExcelWriter(file, engine="openpyxl") as workbook:
         for number, table in enumerate(tables):
-            table.to_excel(workbook, sheet_name=f"S{number}", index=False)
+            table.to_excel(workbook, sheet_name=f"S{number}", index=False, header=header)
     return file.getvalue()
 
 
@@ -183,6 +183,7 @@ LISTS = {
     "one line": ", ".join(LISTED["name"]),
     "descriptions": "\n".join(LISTED["name"] + " a kinase, perhaps"),
     "workbook": as_workbook(LISTED),
+    "workbook without a header": as_workbook(LISTED[["name"]].assign(a=1, b=1), header=False),
 }
 
 
@@ -238,6 +239,32 @@ def test_items_that_only_look_like_totals_or_notes_stay(tmp_path):
     )
     table.loc[[0, 50, 399], ["size", "strand", "count"]] = None
     assert read(tmp_path, table).ids.tolist() == table["name"].tolist()
+
+
+NUMBERED = TABLE.assign(name=[f"g{n}" for n in range(ROWS)])
+
+
+@pytest.mark.parametrize(
+    "row", ["Weights,-,1,,0", f"All,,{TABLE['size'].sum()},,", "GFP,0,5,+,1", "GFP,,5,+,1"]
+)
+def test_a_row_with_an_odd_name_is_left_out_only_if_it_is_no_item(tmp_path, row):
+    data = read(tmp_path, NUMBERED.to_csv(index=False).replace("\n", f"\n{row}\n", 1) + "END,,,,")
+    assert data.ids.tolist() == ["GFP"] * ("GFP" in row) + NUMBERED["name"].tolist()
+
+
+@pytest.mark.parametrize("delimiter", "\t;, ")
+def test_cells_full_of_other_delimiters_are_not_cut(tmp_path, delimiter):
+    names = [f"sp|P{n}|X_HUMAN" for n in range(ROWS)]
+    table = TABLE.assign(name=names, best=names, exons="1,2,3,", terms="GO:1;GO:2;GO:3")
+    content = "Table S1, by name\n" + table.to_csv(sep=delimiter, index=False, na_rep="NA")
+    data = read(tmp_path, content, ROLES._replace(drop=["best", "exons", "terms"]))
+    assert_is_the_table(data._replace(ids=data.ids.replace(names, TABLE["name"].tolist())))
+
+
+def test_a_column_that_is_mostly_lists_of_numbers_is_left_out(tmp_path):
+    data = read(tmp_path, TABLE.assign(counts=["3;8", "4;1;1", "2;2", "5"] * 100))
+    assert_is_the_table(data)
+    assert "lists of numbers such as 3;8: 'counts'" in data.notes[0]
 
 
 def test_flags_say_what_the_file_does_not(tmp_path):
@@ -297,11 +324,13 @@ def test_chromosomes_are_categories_and_dates_are_numbers(tmp_path):
     styles = "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%d-%b-%Y", "%Y-%m-%dT%H:%MZ"
     table = TABLE.assign(
         place=rng.choice([*map(str, range(1, 23)), "X", "MT", "KI270728.1"], ROWS),
+        plant=rng.choice([*"12345", "Mt", "Pt"], ROWS),
         chrom=rng.integers(1, 6, ROWS),
         **{style: days.dt.strftime(style) for style in styles},
     )
     features = read(tmp_path, table).features
-    assert features[["place", "chrom"]].equals(table[["place", "chrom"]].astype("str"))
+    named = ["place", "plant", "chrom"]
+    assert features[named].equals(table[named].astype("str"))
     for style in styles:
         assert features[style].tolist() == (1577836800 + 86400 * np.arange(ROWS)).tolist()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from rnln_jax.files.claims import claimed
+from rnln_jax.files.text import CODECS
 from rnln_jax.scheduling.chunks import Progress
 from rnln_jax.scheduling.hosts import require_same
 
@@ -42,7 +43,7 @@ def kill_as_interrupt() -> Iterator[None]:
 
 
 def stem(table: Path) -> str:
-    return Path(table.name.removesuffix(".gz")).stem
+    return (table.with_suffix("") if table.suffix.lower() in CODECS else table).stem
 
 
 def say(paragraphs: Iterable[str]) -> None:

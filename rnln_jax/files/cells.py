@@ -25,7 +25,7 @@ _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _FEW_WORDS, _MANY_NUMBERS = 3, 20
 _WITH_UNIT = r"^-?(\d+[.,]\d+ ?([a-zµ°/]{1,6})|\d+ ([a-zµ°/]{1,6}))$"
 _ASCII = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
-_ASCII |= {ord("−"): "-", 0x200B: "", 0xFEFF: ""}
+_ASCII |= dict.fromkeys(map(ord, "−–‐‑"), "-") | {0x200B: "", 0xFEFF: ""}
 
 
 class _Readings(NamedTuple):

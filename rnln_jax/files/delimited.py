@@ -2,7 +2,8 @@
 
 import csv
 import re
-from itertools import accumulate, islice
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import mode
 
@@ -10,45 +11,44 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from clevercsv import Detector
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.layout import COMMENT_MARKS, filled
+from rnln_jax.files.layout import Layout, count_named, filled
 from rnln_jax.files.text import BLOCK_BYTES
 
 csv.field_size_limit(2**31 - 1)
 
 
-def first_lines(text: str, skip: int = 0) -> list[str]:
-    """A sample of the lines that are neither blank nor comments."""
-    lines = islice(re.finditer(".*\n?", text), skip, None)
-    plain = (m[0] for m in lines if m[0].lstrip(' \t\n"')[:1] not in ("", *COMMENT_MARKS))
-    found = [*islice(plain, 200)]
-    return found[: 5 + sum(size < 20_000 for size in accumulate(map(len, found)))]
+def find_delimiter(lines: Sequence[str]) -> str:
+    """Lines of one cell have none, and are not cut by a tab either."""
+    return getattr(Detector().detect("\n".join(lines), "\t;,| "), "delimiter", "") or "\t"
 
 
-def find_delimiter(lines: list[str]) -> str:
-    sample = "".join(lines)
-    if len(marks := [mark for mark in "\t;,| " if mark in sample]) > 1:
-        import clevercsv  # slow to import
-
-        marks = [getattr(clevercsv.Detector().detect(sample, marks), "delimiter", "") or marks[0]]
-    return [*marks, "\t"][0]
+def split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != " "))
 
 
-def split(lines: list[str], delimiter: str) -> list[list[str]]:
-    return [*csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")]
+def _rows(text: str, skip: int) -> list[str]:
+    """The first lines that are neither blank nor comments."""
+    lines = islice(re.finditer("(.*)\n", text), skip, None)
+    return [*islice((m[1] for m in lines if not re.match(r'[\s"]*([#!]|$)', m[1])), 300)]
 
 
-def split_text(path: Path, text: str, skip: int) -> tuple[pd.DataFrame, dict[int, int]]:
+def split_text(path: Path, text: str, layout: Layout) -> tuple[pd.DataFrame, dict[int, int]]:
     """The cells by their line, and the width of each line that was padded or cut to fit."""
-    if not (lines := first_lines(text, skip)):
+    rows = _rows(text, skip := layout.skip or 0)
+    if not rows:
         raise InputError(f"{path} is empty{' below --skip' * bool(skip)}.")
-    delimiter = find_delimiter(lines)
-    if delimiter == " " and (text[:2] == "# " or len({*map(len, split(lines, " "))}) > 1):
+    # Among many rows the header would count for little, and ids such as sp|P1|X would be cut.
+    tops = [rows[0], *text[: text.find(rows[0])].splitlines()[skip:][-3:], *rows]
+    header = max(tops, key=lambda line: count_named(re.split('[\t;,|"]', line[:500]), layout))
+    delimiter = find_delimiter([header, *rows[2:3], rows[len(rows) // 2]])
+    if delimiter == " " and (text[:2] == "# " or len({len(split(row, " ")) for row in rows}) > 1):
         text = re.sub(r"(?m)^ +| +$| (?= )|(?<=^#) ", "", text)  # aligned columns
-    elif re.search(f'[{delimiter}] ".*"[{delimiter}] "', lines[-1]):
+    elif re.search(f'[{delimiter}] ".*"[{delimiter}] "', rows[-1]):
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
-    width = mode(map(len, split(first_lines(text, skip), delimiter)[::-1]))
+    width = mode(len(split(row, delimiter)) for row in _rows(text, skip)[::-1])
     names, odd = [*map(str, range(width))], {}
     cells = pyarrow.csv.read_csv(
         pa.BufferReader(text.encode()),
@@ -60,20 +60,21 @@ def split_text(path: Path, text: str, skip: int) -> tuple[pd.DataFrame, dict[int
             delimiter=delimiter,
             newlines_in_values=True,
             ignore_empty_lines=False,
-            invalid_row_handler=lambda row: odd.update({row.number: row.text}) or "skip",
+            invalid_row_handler=lambda r: (
+                odd.update({r.number: split(r.text, delimiter)}) or "skip"
+            ),
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).to_pandas()
     cells.index = pd.RangeIndex(skip + 1, skip + 1 + len(cells) + len(odd)).drop([*odd])
-    rows = {n: split([line], delimiter)[0] for n, line in odd.items()}
-    if rows:
-        fitted = [(row + [""] * width)[:width] for row in rows.values()]
-        cells = pd.concat([cells, pd.DataFrame(fitted, [*rows], names, "str")]).sort_index()
-    if skip + len(cells) < text.count("\n") + (text[-1] != "\n"):
+    if odd:
+        fitted = [(row + [""] * width)[:width] for row in odd.values()]
+        cells = pd.concat([cells, pd.DataFrame(fitted, [*odd], names, "str")]).sort_index()
+    if skip + len(cells) < text.count("\n"):
         cells.index = _first_lines_of_rows(path, cells, delimiter)
     return cells.rename_axis("line"), {
         cells.index[n - skip - 1]: len(row)
-        for n, row in rows.items()
+        for n, row in odd.items()
         if len(row) < width or filled(row[width:])
     }
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rnln_jax.errors import InputError
 from rnln_jax.files.layout import Table
+from rnln_jax.files.text import CODECS
 
 ID, SEQUENCE = "id", "sequence"
 
@@ -18,7 +19,7 @@ _COMMENTS = r"(?m)^[;#].*\n?"
 def is_fasta(path: Path, text: str) -> bool:
     """By its name or, as for sequence.txt, by a header and then a line of letters alone."""
     named = _SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:])
-    if named and path.suffix.lower() in (*named, ".gz", ".bgz", ".bz2", ".zst"):
+    if named and path.suffix.lower() in (*named, *CODECS):
         return True
     start = re.sub(_COMMENTS, "", text[:100_000])
     return bool(re.match(r"\s*(>.*\n\s*)+([A-Za-z]+ *(\n|$)|[A-Za-z ]+\n\s*>)", start))

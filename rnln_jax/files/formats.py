@@ -13,7 +13,7 @@ _FORMATS = {
         "Make a table with a header from it, with one row an item and one column a feature.",
     ),
     "BED": (
-        rf"((track|browser) .*\n)*({_CHROMOSOME}[\t ]\d+[\t ]\d+([\t ].*)?(\n|$)){{2}}",
+        rf"((track|browser) .*\n)*(({_CHROMOSOME}\t|chr\S+ )\d+[\t ]\d+([\t ].*)?(\n|$)){{2}}",
         "Regions are not matched by overlap. List the ids of the rows that lie in them "
         "(bedtools intersect finds those), or the names in its fourth column.",
         "It has no header row. Add a first line that names each column.",

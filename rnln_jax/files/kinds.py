@@ -15,8 +15,9 @@ from rnln_jax.messages import some
 
 _CHROMOSOME_COLUMN = r"(?i)(.*[ _.])?(chr|chrom|chromosome|seqnames?)([ _./](scaffold )?name)?"
 _CHROMOSOME = r"[1-9]\d?"
-_NAMED_CHROMOSOME = r"[xyzwm]|xy|mt|un|[1-9]\d?[lrab]"
+_NAMED_CHROMOSOME = r"(chr_?)?([xyzwm]|xy|mt|mito|pt|un|[1-9]\d?[lrab])"
 _SCAFFOLD = r"[a-z]{2,}[\w.]*\d[\w.]*"
+_LIST = r"([-+]?[\d.]+(e[-+]?\d+)?|nan)(; ?([-+]?[\d.]+(e[-+]?\d+)?|nan))*;?"
 _DNA = r"\s*(?i:[ACGTUN]{15})[A-Za-z\s]*"
 
 _NINES = [10.0**digits - end for digits in range(2, 10) for end in (1, 0.1, 0.01)]
@@ -76,10 +77,14 @@ def _holds_chromosomes(cells: pd.Series) -> bool:
         return False
     words = plain_spelling(cells.drop_duplicates())
     words = words[~words.isin(NO_NUMBER)]
-    numbered, named = words.str.fullmatch(_CHROMOSOME), words.str.fullmatch(_NAMED_CHROMOSOME)
-    return bool(
-        numbered.any() and named.any() and (numbered | named | words.str.fullmatch(_SCAFFOLD)).all()
-    )
+    numbered = words.str.fullmatch(_CHROMOSOME)
+    named = words.str.fullmatch(f"{_NAMED_CHROMOSOME}|{_SCAFFOLD}")
+    return bool(numbered.sum() > 1 and named.any() and (numbered | named).all())
+
+
+def _holds_lists(cells: pd.Series) -> bool:
+    words = cells.head(1000).dropna().str.lower()
+    return bool(words.str.contains(";").any() and words.str.fullmatch(_LIST).all())
 
 
 def blank_out(table: pd.DataFrame, missing: Sequence[str]) -> pd.DataFrame:
@@ -138,12 +143,14 @@ def read_features(
     features = parse_columns(table, numbers, coded, keep, problems)
 
     found: dict[float, list[str]] = {}
-    respelt = []
+    respelt, lists = [], []
     for name in features:
         if name in keep:
             continue
         if features[name].dtype != float:
-            if fitted is None and (cells := _without_slips(old := features[name])) is not old:
+            if fitted is None and name not in coded and _holds_lists(features[name]):
+                lists.append(name)
+            elif fitted is None and (cells := _without_slips(old := features[name])) is not old:
                 features[name] = cells
                 respelt.append(name)
         else:
@@ -162,7 +169,12 @@ def read_features(
         )
     if chromosomes:
         notes.append(f"Read as categories, since they name chromosomes: {some(chromosomes)}.")
-    return Features(features, notes, [*coded, *dates])
+    if lists:
+        notes.append(
+            f"Left out, since they hold lists of numbers such as 3;8: {some(lists, 20)}. "
+            "--keep makes them categories."
+        )
+    return Features(features.drop(columns=lists), notes, [*coded, *dates])
 
 
 def _folded(words: pd.Series) -> pd.Series:

@@ -14,7 +14,7 @@ Row = Sequence[str]
 
 COMMENT_MARKS = "#", "!"
 
-is_number = re.compile(r"\s*[-+−(<>]?(\.?\d[\d.,]*(e[-+]?\d+)?[-%)]?|inf)\s*", re.I).fullmatch
+is_number = re.compile(r"\s*[-+−–(<>]?(\.?\d[\d.,]*(e[-+]?\d+)?[-%)]?|inf)\s*", re.I).fullmatch
 
 
 class Layout(NamedTuple):
@@ -70,16 +70,12 @@ def count_named(row: Row, layout: Layout) -> int:
 
 
 def find_header(rows: Sequence[Row], layout: Layout) -> int:
-    """The row with the named columns, or else the first that is too full to be a title."""
-    counts = [filled(row) * (not row[0].startswith("#")) for row in rows]
-    if layout.skip is not None or not any(counts):
+    """The first row with the most named columns, of those that are too full to be a title."""
+    if layout.skip is not None:
         return next((n for n, row in enumerate(rows) if filled(row)), 0)
-    usual = np.quantile([*filter(None, counts)], 0.75)
-    wide = next(n for n, count in enumerate(counts) if count >= min(usual, 0.7 * usual + 0.7))
-    wordy = [n for n, row in enumerate(rows) if not any(map(is_number, row))]
-    if wide not in wordy and wide - 1 in wordy and filled(rows[wide - 1]) >= usual:
-        wide -= 1  # a header that is written as a comment
-    at = max(sorted({wide, *wordy}), key=lambda n: (count_named(rows[n], layout), n >= wide))
+    usual = np.quantile([*map(filled, rows)], 0.75)
+    full = [filled(row) >= min(usual, 0.7 * usual + 0.7) for row in rows]
+    at = max(range(len(rows)), key=lambda n: (count_named(rows[n], layout), full[n]))
     # Names that repeat are told apart by a row of group names above them.
     grouped = at and len({*rows[at]} - {""}) < filled(rows[at]) and filled(rows[at - 1]) > 1
     return at - bool(grouped)

@@ -10,12 +10,13 @@ import pandas as pd
 
 from rnln_jax.errors import InputError
 from rnln_jax.files import fasta
-from rnln_jax.files.delimited import find_delimiter, first_lines, split
+from rnln_jax.files.delimited import find_delimiter, split
 from rnln_jax.files.formats import refuse_other_formats
 from rnln_jax.files.ids import Match, match_ids
 from rnln_jax.files.layout import Layout, Row, is_number, loose_key
 from rnln_jax.files.tables import kind_of, load_table
-from rnln_jax.files.text import read_text
+from rnln_jax.files.text import read_text, reading
+from rnln_jax.files.workbooks import read_sheet
 from rnln_jax.messages import some
 
 _HEADING = r"(?i)x|v1|(.*[ _.])?(gene|protein|transcript|symbol|name|id|accession|positive)s?"
@@ -44,8 +45,10 @@ def _grid(rows: list[Row]) -> pd.DataFrame:
 
 def _readings(path: Path) -> tuple[list[pd.DataFrame], pd.Series | None]:
     """Each way to cut the file into columns, and its sequences."""
-    if kind_of(path) != "text":
-        cells = load_table(path, Layout(skip=0)).cells
+    if kind_of(path) == "workbook":
+        return [_grid(read_sheet(path, Layout())[0].to_numpy().tolist())], None
+    if kind_of(path) == "parquet":
+        cells = load_table(path, Layout()).cells
         return [_grid([list(cells.columns), *cells.to_numpy().tolist()])], None
     text, sequences = read_text(path), None
     refuse_other_formats(path, text, as_list=True)
@@ -62,8 +65,8 @@ def _readings(path: Path) -> tuple[list[pd.DataFrame], pd.Series | None]:
     lines = [line.removeprefix(">") for line in lines]
     if len(lines) == 1:  # as Python and R print a list
         lines = [re.sub(r"^(?:c\(|[\[{(])(.*)[\])}]$", r"\1", lines[0])]
-    delimiter = find_delimiter(first_lines("\n".join(lines)))
-    rows = [line.split() if delimiter == " " else split([line], delimiter)[0] for line in lines]
+    delimiter = find_delimiter([*lines[:2], *lines[2:][-8:]])
+    rows = [line.split() if delimiter == " " else split(line, delimiter) for line in lines]
     if len(rows) == 1:  # all the ids on one line
         rows = [[cell] for cell in rows[0]] if sequences is None else rows
     elif delimiter in ";|" and len({*map(len, rows)}) > 1:  # groups of ids, not columns
@@ -118,7 +121,8 @@ def read_list(path: Path, ids: pd.Series, annotated: bool = False) -> Listed:
 
     An ``annotated`` list should have something beside each id.
     """
-    readings, sequences = _readings(path)
+    with reading(path):
+        readings, sequences = _readings(path)
     readings = [cells for cells in readings if cells.shape[1] > annotated] or readings
     way, column = _id_column(path, readings, ids)
     cells = readings[way]

@@ -39,6 +39,7 @@ class _Usual:
         ]
         words = sorted(len(_first(row).split()) for row in self.rows)
         self.words = words[len(words) * 3 // 4] if words else 0
+        self.numbered = len(self.rows) > 20 and all(map(_has_digit, map(_first, self.rows[1:-3])))
 
     def is_value(self, cell: str) -> bool:
         return cell.strip().lower() not in self.missing
@@ -51,10 +52,14 @@ class _Usual:
         longer = len(text.split()) > (1 if self.words == 1 else 2 * self.words + 2)
         return longer or bool(re.match(r"\s*([*†‡§#!`]+\s*\w|```|.*:\s*$)", text))
 
+    def is_no_id(self, text: str) -> bool:
+        """Also a plain word, where the ids all have digits."""
+        return not text.strip() or self.is_remark(text) or (self.numbered and not _has_digit(text))
+
     def is_footnote(self, row: Row) -> bool:
         prose = any(len(row[n].split()) > 2 for n in self.numeric)
         alone = bool(self.numeric) and filled(row) <= 2 and filled(row) < len(row)
-        return not self.has_numbers(row) and (prose or (alone and self.is_remark(_first(row))))
+        return not self.has_numbers(row) and (prose or (alone and self.is_no_id(_first(row))))
 
     def is_subheader(self, header: Row, joined: bool) -> bool:
         """Whether the first row names unnamed columns, or has words of its own among numbers.
@@ -75,6 +80,10 @@ class _Usual:
             if self.is_value(first[n]) and all(row[n] != first[n] for row in rest)
         ]
         return not self.has_numbers(first) and len(words) >= (1 if nameless else 2)
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _first(row: Row) -> str:
@@ -105,27 +114,39 @@ def _joined(header: Row, below: Row) -> list[str]:
     return names
 
 
-def _sums_up(cells: pd.DataFrame, position: int, usual: _Usual) -> bool:
-    """Whether a row is the sum of those above it or, under an odd name, their mean."""
-    name = cells.iloc[position, 0]
-    oddly_named = not name.strip() or usual.is_remark(name)
+def _sums_up(row: pd.DataFrame, rest: pd.DataFrame, usual: _Usual) -> bool:
+    """Whether a row is the sum of the rest or, under an odd name, their mean."""
+    tried = [n for n in usual.numeric if is_number(row.iloc[0, n])][:6]
+    may_be_mean = len(tried) > 1 and usual.is_no_id(row.iloc[0, 0])
 
     def numbers(column: pd.Series) -> pd.Series:
-        return pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
+        values = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
+        return values.where(np.isfinite(values))
 
-    def agrees(column: pd.Series) -> bool:
-        value, above = numbers(column.iloc[[position]]).iloc[0], column.iloc[:position]
-        large = abs(value) > numbers(above.head(_EDGE_ROWS)).abs().max()
-        if not (large or oddly_named):
+    def agrees(n: int) -> bool:
+        value, column = numbers(row.iloc[:, n]).iloc[0], rest.iloc[:, n]
+        large = abs(value) > numbers(column.head(_EDGE_ROWS)).abs().max()
+        if not (large or may_be_mean):
             return False
-        values = numbers(above).replace([np.inf, -np.inf], np.nan)
+        values = numbers(column)
         if large and abs(values.sum() - value) <= 1e-3 * abs(value):
             return True
-        return oddly_named and abs(values.mean() - value) < 0.01 * values.std()
+        return may_be_mean and abs(values.mean() - value) < 0.01 * values.std()
 
-    tried = usual.numeric[:6]
-    agreeing = sum(agrees(cells.iloc[:, n]) for n in tried) if position > 10 else 0
-    return agreeing > max(len(tried) / 2, oddly_named)
+    return len(rest) > 10 and sum(map(agrees, tried)) > len(tried) / 2
+
+
+def _head(header: Row, cells: pd.DataFrame, layout: Layout, usual: _Usual) -> pd.Index:
+    """A first row with an odd name that is a total, or that alone has no number for a label."""
+    first, *rest = usual.rows
+    named = {loose_key(name) for name in layout.named if name != layout.id}
+    unlabelled = any(
+        first[n].strip() and not is_number(first[n]) and all(is_number(row[n]) for row in rest)
+        for n in usual.numeric
+        if loose_key(header[n]) in named
+    )
+    odd = usual.is_no_id(first[0]) and (unlabelled or _sums_up(cells[:1], cells[1:], usual))
+    return cells.index[: int(odd)]
 
 
 def _tail(cells: pd.DataFrame, ragged: Collection[int], usual: _Usual) -> pd.Index:
@@ -149,7 +170,7 @@ def _tail(cells: pd.DataFrame, ragged: Collection[int], usual: _Usual) -> pd.Ind
     if block and not (is_extra(block[0]) or _first(rows[block[0]]).istitle()):
         block = block[1:]  # the last item may be the gene MAX
     end = len(cells) - len(block) * any(map(is_extra, block))
-    return cells.index[end - _sums_up(cells, end - 1, usual) :]
+    return cells.index[end - _sums_up(cells[end - 1 : end], cells[: end - 1], usual) :]
 
 
 def _scattered(cells: pd.DataFrame, header: Row, key: int, usual: _Usual) -> pd.Index:
@@ -186,10 +207,8 @@ def keep_items(
     )
     if len(blank := lone.index[lone == ""].union(comments.index[comments])):
         cells = cells.drop(index=blank)
-    if len(cells) and not "".join(cells.iloc[0, :_EDGE_COLUMNS]).strip(
-        " -=:"
-    ):  # a rule under the header
-        cells = cells.iloc[1:]
+    if not "".join(cells.iloc[:1, :_EDGE_COLUMNS].to_numpy().ravel()).strip(" -=:"):
+        cells = cells.iloc[1:]  # a rule under the header
     while len(cells) > 3 and _Usual(cells, layout.missing).is_subheader(header, bool(notes)):
         joined = _joined(header, cells.iloc[0].tolist())
         if len({*joined} - {""}) > len({*map(str.strip, header)} - {""}):
@@ -210,8 +229,8 @@ def keep_items(
         extra = extra.union(
             lone.index[lone.map(usual.is_remark).astype(bool)].intersection(cells.index)
         )
-    tail = _tail(cells, ragged, usual)
-    if len(extra := extra.union(tail)):
+    extra = extra.union(_head(header, cells, layout, usual)).union(_tail(cells, ragged, usual))
+    if len(extra):
         names = [_first(row)[:40] for row in cells.loc[extra[:6]].to_numpy()]
         notes.append(
             f"Left out as totals, notes or headers, from {unit} {extra[0]:,} on: "

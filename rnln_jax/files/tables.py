@@ -2,13 +2,11 @@
 
 import difflib
 import re
-import zipfile
 from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from rnln_jax.errors import InputError
 from rnln_jax.files import parquet, workbooks
@@ -29,7 +27,7 @@ from rnln_jax.files.layout import (
 )
 from rnln_jax.files.limits import check_size, check_text_size
 from rnln_jax.files.rows import keep_items
-from rnln_jax.files.text import read_text
+from rnln_jax.files.text import read_text, reading
 
 
 def kind_of(path: Path) -> str:
@@ -89,7 +87,7 @@ def _take_header(grid: pd.DataFrame, widths: dict[int, int], layout: Layout) -> 
     comments = first.str.startswith(COMMENT_MARKS) & (
         first.index.isin([*widths]) | first.str.startswith("!")
     )
-    top = grid.iloc[np.flatnonzero(~comments)[: max(200_000 // grid.shape[1], 10)][:200]]
+    top = grid.iloc[np.flatnonzero(~comments)[: max(50_000 // grid.shape[1], 10)][:200]]
     rows = top.to_numpy().tolist()
     line, header = top.index[at := find_header(rows, layout)], rows[at]
     header[0] = re.sub(r"^#+ ?(?=\w)", "", header[0])
@@ -115,7 +113,7 @@ def _load(path: Path, layout: Layout) -> Table:
             check_text_size(path)
         if is_fasta(path, text := read_text(path)):
             return parse_fasta(path, text)
-        (grid, widths), notes, unstored = split_text(path, text, layout.skip or 0), [], {}
+        (grid, widths), notes, unstored = split_text(path, text, layout), [], {}
     header, line = _take_header(grid, widths, layout)
     if not count_named(header, layout):
         refuse_other_formats(path, text)
@@ -136,15 +134,8 @@ def _load(path: Path, layout: Layout) -> Table:
 
 def load_table(path: Path, layout: Layout) -> Table:
     """The items of delimited text, FASTA, Parquet or a workbook, each cell as it was saved."""
-    try:
+    with reading(path):
         table = _load(path, layout)
-    except MemoryError:
-        raise
-    except (OSError, pa.ArrowException, zipfile.BadZipFile) as error:
-        cause = getattr(error, "strerror", None) or (
-            "it is damaged, cut short or not in the format that its name suggests"
-        )
-        raise InputError(f"Cannot read {path}: {cause}.") from error
     check_size(path, *table.cells.shape)
     return table
 
