@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from rnln_jax.data import memory
+from rnln_jax.encoding.tables import TableEncoder
 from rnln_jax.errors import InputError
 from rnln_jax.files import limits, parquet, tables
 from rnln_jax.files.cells import parse_columns
@@ -274,6 +275,7 @@ def test_flags_say_what_the_file_does_not(tmp_path):
     data = read(tmp_path, content, ROLES._replace(skip=2, missing=["off"], categories=["count"]))
     assert_frame_equal(data.features[["size"]], TABLE[["size"]])
     assert data.features["count"].tolist() == TABLE["count"].astype(int).astype(str).tolist()
+    assert TableEncoder.fit(data.features).describe()[2][0] == "categories"
     cleared = read(tmp_path, CSV, ROLES._replace(missing=["-2"])).features["count"]
     assert cleared.isna().tolist() == (TABLE["count"] == -2).tolist()
 
@@ -330,7 +332,7 @@ def test_chromosomes_are_categories_and_dates_are_numbers(tmp_path):
     )
     features = read(tmp_path, table).features
     named = ["place", "plant", "chrom"]
-    assert features[named].equals(table[named].astype("str"))
+    assert features[named].equals(table[named].astype("str").astype("category"))
     for style in styles:
         assert features[style].tolist() == (1577836800 + 86400 * np.arange(ROWS)).tolist()
 

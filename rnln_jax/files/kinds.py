@@ -158,6 +158,8 @@ def read_features(
             for code in codes:
                 features[name] = values
                 found.setdefault(code, []).append(name)
+    if fitted is None:  # or the encoder would take text that is all digits for numbers
+        features = features.astype(dict.fromkeys(coded, "category"))
     notes = [
         f"{code:.10g} was read as missing, since it lies far from all other values, in: "
         f"{some(names, 20)}.{' --keep leaves it a number.' * (fitted is None)}"
