@@ -12,7 +12,7 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from rnln_jax.scheduling.hosts import from_all_hosts
+from rnln_jax.scheduling.hosts import from_all_hosts, from_first_host
 
 Tree = TypeVar("Tree")
 
@@ -37,6 +37,7 @@ def take(tree: Tree, index: Any) -> Tree:
 
 def pad(array: np.ndarray, length: int) -> np.ndarray:
     """Repeat the last item until there are ``length``. Unlike zeros, it is valid input."""
+    array = np.asarray(array)
     if len(array) == length:
         return array
     return np.concatenate([array, np.repeat(array[-1:], length - len(array), axis=0)])
@@ -63,7 +64,7 @@ def in_threads(
 
 def agreed(number: int) -> int:
     """The first host's value of a number that all hosts must share, such as a seed."""
-    return int(from_all_hosts(np.array([number]))[0])
+    return int(from_first_host(np.array([number]))[0])
 
 
 def _copy_to(device: Any, tree: Tree) -> Tree:

@@ -73,6 +73,14 @@ def from_all_hosts(part: np.ndarray) -> np.ndarray:
     return np.frombuffer(joined, part.dtype).reshape(-1, *part.shape[1:])
 
 
+def from_first_host(array: np.ndarray) -> np.ndarray:
+    """The first host's array, of whatever length, where rounding might steer hosts apart."""
+    if jax.process_count() == 1:
+        return array
+    first = _exchange(b"" if jax.process_index() else array.tobytes())[0]
+    return np.frombuffer(first, array.dtype).reshape(-1, *array.shape[1:])
+
+
 def announce_stop(reason: str, timeout: float) -> None:
     """Make the others raise `SharedError` at their next exchange, if that comes in time."""
     _exchange(reason.encode(errors="replace"), stopping=True, timeout=timeout)

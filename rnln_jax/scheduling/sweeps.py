@@ -45,6 +45,7 @@ def sweep(
     start: Variables | None = None,
     progress: Progress | None = None,
     offset: Float[np.ndarray, " rows"] | None = None,
+    version: Int[np.ndarray, " models"] | None = None,
 ) -> Trained:
     """Train every one of ``models`` by EM. They share nothing but the table.
 
@@ -61,6 +62,7 @@ def sweep(
         start: The variables of an earlier sweep, to go on from.
         progress: Called as models finish.
         offset: What each row adds to the log-odds of every model's θ₁₁.
+        version: If ``x`` holds several versions of the rows, end to end, which each model reads.
     """
     count = len(models.theta)
     require_same(
@@ -78,11 +80,17 @@ def sweep(
         folds = np.zeros((1, len(z)), np.int8)
     orders, rows = arrange(np.asarray(z, bool), folds, models.split, models.fold)
     x = np.asarray(x)
+    if version is not None:
+        split_of = np.zeros(len(x) // len(z), int)
+        split_of[version] = models.split
+        orders = orders[split_of] + len(z) * np.arange(len(split_of), dtype=np.int32)[:, None]
+        models = models._replace(split=version)
+        offset = None if offset is None else np.resize(offset, len(x))
     network = quickest_form(network, x)
     x = compact(network, x)
     if schedule.sample and _bucket(len(x)) * x[0].size <= _PADDED_CELLS:
         x = pad(x, _bucket(len(x)))
-        orders = np.pad(orders, ((0, 0), (0, len(x) - len(z))))
+        orders = np.pad(orders, ((0, 0), (0, _bucket(len(z)) - len(z))))
     batch = sum(schedule.sample or [len(x)])
     bank = None if models.noise is None else noise_bank(batch, x.shape[1:])
     table = Shared(x, orders, bank, None if offset is None else pad(offset.astype("f4"), len(x)))

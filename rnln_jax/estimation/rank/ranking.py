@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from rnln_jax.core import Schedule, Status
 from rnln_jax.data.groups import draw_folds, sample_of_each_label
@@ -14,6 +14,7 @@ from rnln_jax.errors import InputError
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.estimation.networks import choose_network
 from rnln_jax.estimation.rank.plans import adam, choose_plan
+from rnln_jax.estimation.rank.projection import Projector, is_projected
 from rnln_jax.estimation.rank.trials import Trial, all_trials, models_for, sound_first
 from rnln_jax.results.ensemble import FOLDS, Ensemble
 from rnln_jax.results.settings import Settings
@@ -26,6 +27,9 @@ _JUDGED_ROWS = 200_000
 
 _SPLIT_CELLS = 6_400_000
 """Splits × rows in one sweep. Past it, trials share splits, so memory follows the table."""
+
+_TRIALS_A_PROJECTION = 7
+"""In a wide table, so many trials share a split, because each split must be screened."""
 
 
 class Selection(NamedTuple):
@@ -58,34 +62,58 @@ class Ranker:
         self.plan = choose_plan(sample, settings)
         self.trials = all_trials(self.plan, sample.known_share, settings.theta11)
         self.repeats = self.plan.repeats(sample.rows)
+        wide = is_projected(self.network, sample.x)
+        self.projector = Projector(sample.x, sample.z) if wide else None
         self.done, self.total = 0, (len(self.trials) + self.plan.chosen * self.repeats) * FOLDS
+
+    def _sweep(
+        self,
+        trials: list[Trial],
+        folds: Int[np.ndarray, "splits rows"],
+        rows: np.ndarray | slice,
+        offset: np.ndarray | None,
+    ) -> Iterator[tuple[Trial, Ranking]]:
+        """The trials take the splits in turn. One in which a network diverged is left out."""
+        sample, plan, models = self.sample, self.plan, models_for(trials, len(folds), self.rng)
+        narrow = self.projector(folds) if self.projector else None
+        trained = sweep(
+            self.network,
+            adam(plan.learning_rate, plan.rounds),
+            narrow.x.reshape(-1, narrow.x.shape[-1]) if narrow else sample.x,
+            sample.z,
+            models,
+            Schedule(plan.rounds, plan.batch),
+            folds,
+            progress=lambda count, _: self.progress(self.done + count, self.total),
+            offset=offset,
+            version=models.split * FOLDS + models.fold if narrow else None,
+        )
+        self.done += len(trials) * FOLDS
+        x = sample.x[slice(0) if narrow else rows]
+        for index, trial in enumerate(trials):
+            variables, _, status = take(trained, slice(index * FOLDS, (index + 1) * FOLDS))
+            split = index % len(folds)
+            one = Ensemble(self.network, variables, np.ones(FOLDS), folds[[split]])
+            score = one.for_rows(rows).out_of_fold(narrow.held_out(split, rows) if narrow else x)
+            if (status == Status.OK).all() and np.isfinite(score).all():
+                whole = replace(one, variables=narrow.widen(split, variables)) if narrow else one
+                yield trial, Ranking(score, whole)
 
     def _train(
         self, wanted: list[Trial], rows: np.ndarray | slice, offset: np.ndarray | None = None
     ) -> Iterator[tuple[Trial, Ranking]]:
-        """Each trial on a new split, with the scores of ``rows``, unless a network diverged."""
-        sample, plan, step = self.sample, self.plan, len(self.trials)
-        training = self.network, adam(plan.learning_rate, plan.rounds), sample.x, sample.z
-        splits, x, sound = int(np.clip(_SPLIT_CELLS // sample.rows, 1, step)), sample.x[rows], 0
+        """Each trial on new splits, with the scores of ``rows``, unless a network diverged."""
+        sample, step, sound = self.sample, len(self.trials), 0
+        splits = int(np.clip(_SPLIT_CELLS // sample.rows, 1, step))
+        if self.projector:
+            splits, step = self.projector.splits, _TRIALS_A_PROJECTION * self.projector.splits
         for start in range(0, len(wanted), step):
             part = wanted[start : start + step]
             folds = draw_folds(sample.groups, sample.z, min(len(part), splits), FOLDS, self.rng)
-            trained = sweep(
-                *training,
-                models_for(part, splits, self.rng),
-                Schedule(plan.rounds, plan.batch),
-                pad(folds, splits),  # so that every sweep runs the same code
-                progress=lambda count, _: self.progress(self.done + count, self.total),
-                offset=offset,
-            )
-            self.done += len(part) * FOLDS
-            for index, trial in enumerate(part):
-                variables, _, status = take(trained, slice(index * FOLDS, (index + 1) * FOLDS))
-                one = Ensemble(self.network, variables, np.ones(FOLDS), folds[[index % splits]])
-                score = one.for_rows(rows).out_of_fold(x)
-                if (status == Status.OK).all() and np.isfinite(score).all():
-                    sound += 1
-                    yield trial, Ranking(score, one)
+            # Padded, so that every sweep runs the same code.
+            for trial, ranking in self._sweep(part, pad(folds, splits), rows, offset):
+                sound += 1
+                yield trial, ranking
         if not sound:
             raise InputError("Training diverged in every trial. Try another network.")
 

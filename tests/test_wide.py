@@ -1,0 +1,113 @@
+"""Tables with more inputs than the networks are trained on. All are simulated."""
+
+import jax
+import numpy as np
+import pytest
+from scipy import special
+
+from rnln_jax import RNLNClassifier
+from rnln_jax.core import MLP, forward
+from rnln_jax.data.simulated import reveal
+from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.estimation.rank import screening
+from rnln_jax.estimation.rank.axes import Axes
+from rnln_jax.estimation.rank.projection import Projector
+from rnln_jax.scheduling.chunks import one_blas_thread
+
+ROWS, COLUMNS = 600, 520
+FOLD = np.arange(ROWS)[None] % 5
+
+
+@pytest.fixture(autouse=True)
+def _as_in_a_fit():
+    with one_blas_thread():
+        yield
+
+
+def noise(seed=0):
+    return np.random.default_rng(seed).standard_normal((ROWS, COLUMNS), np.float32)
+
+
+def shifted(columns, by, seed=0):
+    truth, x = np.random.default_rng(seed + 100).random(ROWS) < 0.3, noise(seed)
+    x[truth, :columns] += by
+    return x, truth
+
+
+@pytest.fixture(scope="module")
+def known():
+    return reveal(shifted(0, 0)[1], 0.4, np.random.default_rng(1))
+
+
+def test_a_folds_networks_see_nothing_of_its_labels(known):
+    x, other = shifted(10, 1.2)[0], known ^ (FOLD[0] == 2)
+    before, after = (Projector(x, z)(FOLD) for z in (known, other))
+    assert before.x.shape[:-1] == after.x.shape[:-1]
+    width = before.x.shape[-1]
+    np.testing.assert_array_equal(before.x[0, 2], after.x[0, 2, :, :width])
+    assert not np.allclose(before.x[0, 1], after.x[0, 1, :, :width])
+
+
+def test_sums_do_not_separate_the_training_rows_by_chance(known):
+    sums = Projector(noise(), known)(FOLD).x[0, 0, FOLD[0] != 0, :6]
+    assert max(auc(column, known[FOLD[0] != 0]) for column in sums.T) < 0.62
+
+
+def test_widened_networks_give_the_same_logits(known):
+    x = shifted(10, 1.2)[0] + 2 * noise(1)[:, :3] @ noise(2)[:3]
+    projection, network = Projector(x, known)(FOLD), MLP((4,))
+    assert len(projection.components) == 3
+    assert all(map(len, projection.columns[0]))
+    rng, shapes = np.random.default_rng(0), {"input": (4, projection.x.shape[-1]), "output": (1, 4)}
+    layers = {
+        name: {"kernel": rng.normal(size=(5, *shape)), "bias": rng.normal(size=(5, shape[0]))}
+        for name, shape in shapes.items()
+    }
+    logits = jax.jit(jax.vmap(lambda *args: forward(network, *args), (0, None)))
+    narrow = logits({"params": layers}, projection.held_out(0, slice(None)))
+    whole = logits(projection.widen(0, {"params": layers}), x)
+    own = FOLD[0], np.arange(ROWS)
+    np.testing.assert_allclose(whole[own], narrow[own], atol=2e-3)
+
+
+def test_a_pair_is_found_of_which_neither_column_tells_anything():
+    x = noise()
+    z = reveal(x[:, 7] * x[:, 400] > 0.3, 0.8, np.random.default_rng(0))
+    assert all({7, 400} <= set(kept) for kept in Projector(x, z)(FOLD).columns[0])
+
+
+def test_axes_are_the_principal_components_that_stand_out():
+    x = noise() + noise(1)[:, :2] @ noise(2)[:2] * np.float32(0.3)
+    x -= x.mean(axis=0)
+    axes, (_, lengths, exact) = Axes.of(x, x.var(axis=0)), np.linalg.svd(x, full_matrices=False)
+    np.testing.assert_allclose(axes.variances, lengths[:2] ** 2 / ROWS, rtol=1e-3)
+    np.testing.assert_allclose(abs(exact[:2] @ axes.directions), np.eye(2), atol=0.02)
+    assert not len(Axes.of(noise(), np.ones(COLUMNS)).variances)
+
+
+def test_rare_values_pass_the_test_no_more_often_than_they_should():
+    rng = np.random.default_rng(0)
+    x, z = (rng.random((ROWS, 10_000)) < 0.005).astype("f4"), rng.random(ROWS) < 0.05
+    contrast = screening.contrasts(z, np.ones_like(z))
+    scores = screening.column_moments(x)[0].scores(contrast @ x, contrast)
+    assert np.mean(scores > -special.ndtri(0.001)) < 0.002
+    assert not len(screening.discoveries(scores, len(scores)))
+
+
+@pytest.fixture(scope="module")
+def thin(known):
+    x, truth = shifted(300, 0.3)
+    return x, truth, RNLNClassifier(random_state=0).fit(x, known)
+
+
+def test_a_thinly_spread_signal_ranks_old_and_new_rows(thin, known):
+    (_, truth, model), (new, new_truth) = thin, shifted(300, 0.3, seed=5)
+    assert auc(model.posterior_[~known], truth[~known]) > 0.95
+    probability = model.predict_proba(new)[:, 1]
+    assert auc(probability, new_truth) > 0.95
+    assert probability.mean() == pytest.approx(new_truth.mean(), abs=0.08)
+
+
+def test_shuffled_labels_give_no_signal(thin, known):
+    shuffled = np.random.default_rng(0).permutation(known)
+    assert RNLNClassifier(random_state=0).fit(thin[0], shuffled).verdict_ == "no_signal"
