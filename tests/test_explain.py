@@ -15,6 +15,7 @@ from rnln_jax.data.simulated import reveal
 from rnln_jax.encoding.sequences import SequenceEncoder, base_codes
 from rnln_jax.estimation.explain.contributions import contributions, places_in_fit
 from rnln_jax.estimation.explain.motifs import Motif, best_matches
+from rnln_jax.files.kinds import read_features
 from rnln_jax.report.numbers import Numbers
 from rnln_jax.report.reasons import Reasons
 from rnln_jax.results.ensemble import Ensemble
@@ -136,6 +137,18 @@ def test_reasons_give_the_value_and_the_usual_one(model, X):
         assert first.text == texts[first.column]
         seen.add(first.column)
     assert seen == {"length", "tissue"}
+
+
+def test_dates_are_given_as_dates(model, X):
+    """The lengths as seconds since 1970 are encoded as the lengths were."""
+    times = pd.to_datetime(X["length"], unit="s")
+    longest = np.argsort(-X["length"].to_numpy())[:100]
+    time, usual = times[longest[0]].isoformat(), times.median().round("s").isoformat()
+    from_file = read_features(times.astype("str").to_frame()).table.assign(**X.iloc[:, 1:])
+    for table in X.assign(length=times), from_file:
+        reasons = Reasons(model.result_, table, longest)
+        assert reasons.by_row([], False)[0][0].text == f"{time} (usual: {usual})"
+        assert "typically 1970-01-01" in reasons.warning()
 
 
 def test_a_list_that_is_the_extreme_of_one_column_gets_a_warning(model, X):

@@ -160,6 +160,7 @@ def read_features(
                 found.setdefault(code, []).append(name)
     if fitted is None:  # or the encoder would take text that is all digits for numbers
         features = features.astype(dict.fromkeys(coded, "category"))
+    features.attrs["dates"] = dates
     notes = [
         f"{code:.10g} was read as missing, since it lies far from all other values, in: "
         f"{some(names, 20)}.{' --keep leaves it a number.' * (fitted is None)}"

@@ -61,7 +61,7 @@ def methods_paragraph(
         for name in ("rounds", "seed")
         if isinstance(settings[name], int)
     )
-    assumptions = " and that ".join(text.lower().rstrip(".") for text in summary["assumptions"])
+    assumptions = ", and that ".join(text.lower().rstrip(".") for text in summary["assumptions"])
     design = ", drawn separately" * settings["two_samples"]
     text = (
         f"We analysed a {'simulated ' * simulated}table of {summary['rows']:,} rows "

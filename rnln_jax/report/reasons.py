@@ -1,13 +1,13 @@
 """Why the leading candidates lead, in terms of the user's own columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
-from rnln_jax.encoding.columns import TextColumn
+from rnln_jax.encoding.columns import TextColumn, as_numbers
 from rnln_jax.encoding.sequences import SequenceEncoder, base_codes, clean_sequences
 from rnln_jax.estimation.explain.contributions import contributions
 from rnln_jax.estimation.explain.motifs import Motif, best_matches
@@ -30,13 +30,21 @@ class Reason(NamedTuple):
     text: str
 
 
-def _against(value: Any, usual: Any, is_number: bool) -> str:
+def _date(seconds: float, digits: int) -> str:
+    if not abs(seconds) < 1e12:
+        return figure(seconds, digits)
+    return str(np.datetime64(round(seconds), "s").astype("M8[D]" if digits <= 3 else "M8[s]"))
+
+
+def _text(cell: Any, digits: int) -> str:
+    return f"“{shorten(cell, 60)}”"
+
+
+def _against(value: Any, usual: Any, write: Callable[[Any, int], str]) -> str:
     """A cell beside its column's usual one, with the digits that it takes to tell them apart."""
 
     def shown(cell: Any, digits: int) -> str:
-        if pd.isna(cell) is True or str(cell) == "":
-            return "blank"
-        return figure(float(cell), digits) if is_number else f"“{shorten(cell, 60)}”"
+        return "blank" if pd.isna(cell) is True or str(cell) == "" else write(cell, digits)
 
     for digits in 3, 6:
         if shown(value, digits) != shown(usual, digits):
@@ -55,7 +63,15 @@ class Reasons:
         self.table, self.sample = table, slice(None, None, -(-len(table) // _SAMPLE_ROWS))
 
     def _numbers(self, column: int) -> Float[np.ndarray, " sample"]:
-        return self.table.iloc[self.sample, column].to_numpy(float, na_value=np.nan)
+        return as_numbers(self.table.iloc[self.sample, column])
+
+    def _writer(self, column: int) -> Callable[[Any, int], str]:
+        """A file's dates come as seconds, and the reader names them in ``attrs``."""
+        if isinstance(self.encoder.columns[column], TextColumn):
+            return _text
+        cells = self.table.iloc[self.sample, column]
+        dated = cells.name in self.table.attrs.get("dates", ())
+        return _date if dated or pd.api.types.infer_dtype(cells).startswith("date") else figure
 
     def _usual(self, column: int) -> Any:
         """The median of numbers, or the commonest category."""
@@ -82,10 +98,10 @@ class Reasons:
             if isinstance(self.encoder, SequenceEncoder) and column == self.encoder.position:
                 texts[column] = dict(enumerate(self._matches(column, motifs, both_strands)))
             elif self.encoder.columns[column].width:
-                number = not isinstance(self.encoder.columns[column], TextColumn)
-                rows = np.flatnonzero((largest == column).any(axis=1))
+                rows, write = np.flatnonzero((largest == column).any(axis=1)), self._writer(column)
                 usual, cells = self._usual(column), self.leaders.iloc[rows, column]
-                lines = (_against(cell, usual, number) for cell in cells)
+                values = cells if write is _text else as_numbers(cells)
+                lines = (_against(value, usual, write) for value in values)
                 texts[column] = dict(zip(rows.tolist(), lines, strict=True))
         names = self.table.columns
         return [
@@ -109,18 +125,23 @@ class Reasons:
         kind = self.encoder.columns[column]
         if top < 10 or raising[column] <= raising.sum() / 2 or not getattr(kind, "knots", None):
             return ""
-        values = self._numbers(column)
-        own = self.leaders.iloc[:top, column].to_numpy(float, na_value=np.nan)
+        values, write = self._numbers(column), self._writer(column)
+        own = as_numbers(self.leaders.iloc[:top, column])
         tail, usual = max(0.01, 3 * top / len(self.table)), self._usual(column)
         low, high = np.nanquantile(values, [tail, 1 - tail], method="nearest")
         for end, beyond in ("largest", own > high), ("smallest", own < low):
             if beyond.mean() >= 0.75:
                 middle, name = np.nanmedian(own), shorten(self.table.columns[column], 60)
-                ratio = middle / usual if usual > 0 and np.nanmin(values) >= 0 else 0
+                ratio = (
+                    middle / usual
+                    if write is figure and usual > 0 and np.nanmin(values) >= 0
+                    else 0
+                )
                 times = f"{figure(float(f'{ratio:.2g}'))} times" if ratio >= 2 else "against"
                 return (
                     f"The top {top} candidates are little more than the rows with the {end} "
-                    f"{name!r}: typically {figure(middle)}, {times} the usual {figure(usual)}. "
+                    f"{name!r}: typically {write(middle, 3)}, {times} the usual "
+                    f"{write(usual, 3)}. "
                     "If that only makes a positive likelier to be known, name the column in "
                     "--bias. To see what else matters, leave it out with --drop."
                 )
