@@ -23,6 +23,7 @@ def match(listed, ids):
         (["P1;P2"], ["P2;P9", "P3"], [0], "part"),
         (["G1"], ["G1.2|T1.1", "G2.1|T2.1", "G1.2|T3.1"], [0, 2], "part"),
         (["sp|P1|A_HUMAN"], ["P1", "P2"], [0], "part"),
+        (["s1"], ["s1::chr1:5-9", "s2::chr1:7-9"], [0], "part"),
         (["s1"], ["s1 left", "s2 left", "s2 right"], [0], "part"),
     ],
 )

@@ -14,7 +14,7 @@ import pyarrow.csv
 from clevercsv import Detector
 
 from rnln_jax.errors import InputError
-from rnln_jax.files.layout import Layout, count_named, filled
+from rnln_jax.files.layout import COMMENT_MARKS, Layout, count_named, filled
 from rnln_jax.files.text import BLOCK_BYTES
 
 csv.field_size_limit(2**31 - 1)
@@ -32,7 +32,8 @@ def split(line: str, delimiter: str) -> list[str]:
 def _rows(text: str, skip: int) -> list[str]:
     """The first lines that are neither blank nor comments."""
     lines = islice(re.finditer("(.*)\n", text), skip, None)
-    return [*islice((m[1] for m in lines if not re.match(r'[\s"]*([#!]|$)', m[1])), 300)]
+    rows = (m[1] for m in lines if m[1].lstrip(' \t"')[:1] not in ("", *COMMENT_MARKS))
+    return [*islice(rows, 300)]
 
 
 def split_text(path: Path, text: str, layout: Layout) -> tuple[pd.DataFrame, dict[int, int]]:
@@ -72,11 +73,11 @@ def split_text(path: Path, text: str, layout: Layout) -> tuple[pd.DataFrame, dic
         cells = pd.concat([cells, pd.DataFrame(fitted, [*odd], names, "str")]).sort_index()
     if skip + len(cells) < text.count("\n"):
         cells.index = _first_lines_of_rows(path, cells, delimiter)
-    return cells.rename_axis("line"), {
-        cells.index[n - skip - 1]: len(row)
-        for n, row in odd.items()
-        if len(row) < width or filled(row[width:])
-    }
+    odd = {cells.index[n - skip - 1]: row for n, row in odd.items()}
+    if comments := [n for n, row in odd.items() if "".join(row).lstrip().startswith(COMMENT_MARKS)]:
+        cells = cells.drop(index=comments)
+    widths = {n: len(row) for n, row in odd.items() if len(row) < width or filled(row[width:])}
+    return cells.rename_axis("line"), widths
 
 
 def _first_lines_of_rows(path: Path, cells: pd.DataFrame, delimiter: str) -> pd.Index:

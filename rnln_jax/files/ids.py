@@ -14,7 +14,7 @@ from rnln_jax.files.cells import plain_spelling
 from rnln_jax.messages import some
 
 _VERSION = r"^(.*[a-z].*)\.\d{1,3}$"
-_SEPARATORS = "[;,|]|///"
+_SEPARATORS = "[;,|]|///|::"
 
 Keys = Callable[[pd.Series], pd.Series]
 """From ids to the keys that they are looked up by, each under the index of its id."""

@@ -199,13 +199,7 @@ def keep_items(
     """
     notes: list[str] = []
     unit, lone = cells.index.name, _nearly_empty(cells)
-    comments = (
-        cells.iloc[:, 0]
-        .loc[cells.index.intersection([*ragged])]
-        .str.lstrip()
-        .str.startswith(COMMENT_MARKS)
-    )
-    if len(blank := lone.index[lone == ""].union(comments.index[comments])):
+    if len(blank := lone.index[lone == ""]):
         cells = cells.drop(index=blank)
     if not "".join(cells.iloc[:1, :_EDGE_COLUMNS].to_numpy().ravel()).strip(" -=:"):
         cells = cells.iloc[1:]  # a rule under the header

@@ -14,7 +14,6 @@ from rnln_jax.files.delimited import split_text
 from rnln_jax.files.fasta import is_fasta, parse_fasta
 from rnln_jax.files.formats import refuse_other_formats
 from rnln_jax.files.layout import (
-    COMMENT_MARKS,
     Layout,
     Row,
     Table,
@@ -83,11 +82,8 @@ def _refuse_width(path: Path, cells: pd.DataFrame, lines: pd.Index, width: int) 
 
 def _take_header(grid: pd.DataFrame, widths: dict[int, int], layout: Layout) -> tuple[Row, int]:
     """The header and its line. It leaves ``widths`` if its own width can be explained."""
-    first = grid.iloc[:100_000, 0].str.lstrip()
-    comments = first.str.startswith(COMMENT_MARKS) & (
-        first.index.isin([*widths]) | first.str.startswith("!")
-    )
-    top = grid.iloc[np.flatnonzero(~comments)[: max(50_000 // grid.shape[1], 10)][:200]]
+    settings = grid.iloc[:10_000, 0].str.startswith("!")  # they can be as wide as the table
+    top = grid.iloc[np.flatnonzero(~settings)[: np.clip(50_000 // grid.shape[1], 10, 200)]]
     rows = top.to_numpy().tolist()
     line, header = top.index[at := find_header(rows, layout)], rows[at]
     header[0] = re.sub(r"^#+ ?(?=\w)", "", header[0])
