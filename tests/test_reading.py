@@ -266,6 +266,7 @@ def test_a_column_that_is_mostly_lists_of_numbers_is_left_out(tmp_path):
     data = read(tmp_path, TABLE.assign(counts=["3;8", "4;1;1", "2;2", "5"] * 100))
     assert_is_the_table(data)
     assert "lists of numbers such as 3;8: 'counts'" in data.notes[0]
+    assert data.set_aside["counts"][0] == "left out"
 
 
 def test_flags_say_what_the_file_does_not(tmp_path):

@@ -13,6 +13,7 @@ from rnln_jax.errors import InputError
 from rnln_jax.report import numbers
 from rnln_jax.report.components import principal_components
 from rnln_jax.report.page import REPORT_FILES, Report, _says_simulated
+from rnln_jax.report.panels import PANELS
 from rnln_jax.report.rows import row_names
 
 
@@ -115,11 +116,17 @@ def test_no_signal_shows_no_estimate_and_leaves_no_earlier_figure(report, easy, 
 
 def test_a_given_theta11_is_called_given(easy, tmp_path):
     X = easy.features.to_numpy()
-    report = Report(RNLNClassifier(theta11=0.16, random_state=0).fit(X, easy.known), X)
-    assert "If 16.0% of the positives are known, as given" in page(report, tmp_path)
-    assert legend(report.panels["likelihood_theta11"]) == "Given: 0.16"
-    assert "fixed at 0.16" in report.methods
-    assert "no negative rows" in report.panels["roc"].caption
+    report = Report(RNLNClassifier(theta11=0.42, random_state=0).fit(X, easy.known), X)
+    assert "If 42.0% of the positives are known, as given" in page(report, tmp_path)
+    assert legend(report.panels["likelihood_theta11"]) == "Given: 0.42"
+    assert "fixed at 0.42" in report.methods
+
+
+def test_there_is_no_roc_curve_without_negative_rows(fitted, easy):
+    model = fitted.result_.model
+    model = dataclasses.replace(model, answer=dataclasses.replace(model.answer, prior=1.0))
+    fit = numbers.Numbers(dataclasses.replace(fitted.result_, model=model), easy.features)
+    assert "no negative rows" in PANELS["roc"](fit).caption
 
 
 def test_one_column_and_what_was_done_to_each(easy):

@@ -225,6 +225,8 @@ def read_dataset(path: Path, roles: Roles) -> Dataset:
     read = _read_features(blank_out(table[others], roles.missing), categories, keep, bool(sequence))
     features, settled = read.table.reset_index(drop=True), {*keep, *bias, *read.settled}
     table, ids, notes = table.reset_index(drop=True), ids.reset_index(drop=True), notes + read.notes
+    lists = pd.Index(others).difference(features.columns, sort=False)
+    set_aside |= dict.fromkeys(lists, ("left out", "It holds lists of numbers."))
     id_like = [name for name in features if name not in settled and _is_id_like(features[name])]
     identifiers = features[id_like].assign(**{id_column: ids} if id_column else {})
     if id_like:
