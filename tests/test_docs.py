@@ -36,6 +36,9 @@ def test_the_tutorial_ends_as_it_says():
     assert low < 420 / 1720 < high
     assert len(names["shortlist"]) > 200
     assert names["truth"][names["shortlist"].index].mean() == pytest.approx(0.95, abs=0.04)
+    checked = json.loads(Path("genes_checked/summary.json").read_text())
+    assert sum(checked["checked"].values()) == 100
+    assert checked["hidden_share"] == pytest.approx(420 / 1720, abs=0.03)
     assert len(Path("scores.tsv").read_text().splitlines()) == 2001
 
 

@@ -3,7 +3,8 @@
 The labels fix only g · θ₁₁. So an unlabeled row's log-odds of being positive can be moved by any
 amount, and the label rate left as it is. Only checked rows can tell by how much. The amount is a
 level, plus smooth bumps along the ranking, plus a trend with the bias that was found, all times a
-scale that is usually small and sometimes large.
+scale that is usually small and sometimes large. Before that the chance may be shrunk by one factor
+for all rows, as it would be if no kind of row were always positive.
 """
 
 import numpy as np
@@ -16,9 +17,12 @@ from rnln_jax.results.bins import Bins, Checks
 PerBin = Float[np.ndarray, "bins curves"]
 
 LOG_SCALE = Usual(-0.5, 0.7)
+LOG_SHRINKAGE = Usual(-0.6, 1.2)
+"""Cut off at 0, so that there is usually none."""
+
 _CENTRES, _WIDTH = np.linspace(-2, 4, 7), 0.8
 _LEVEL, _TREND = 1.0, 0.5
-PARAMETERS = len(_CENTRES) + 3
+PARAMETERS = len(_CENTRES) + 4
 
 
 def hidden_log_odds(g: PerBin, theta11: PerBin) -> PerBin:
@@ -26,18 +30,22 @@ def hidden_log_odds(g: PerBin, theta11: PerBin) -> PerBin:
     return special.logit(g) + np.log1p(-theta11)
 
 
-def departure(points: Float[np.ndarray, "parameters curves"], bins: Bins) -> PerBin:
-    """What these standard scores add to `hidden_log_odds`."""
+def moved(log_odds: PerBin, points: Float[np.ndarray, "parameters curves"], bins: Bins) -> PerBin:
+    """`hidden_log_odds` after the departure that these standard scores stand for."""
     place = np.clip(bins.position, _CENTRES[0], _CENTRES[-1])
     bumps = np.exp(-np.square((place[:, None] - _CENTRES) / _WIDTH) / 2)
     basis = np.column_stack([bumps, np.full(len(place), _LEVEL), _TREND * bins.offset])
-    return basis @ points[1:] * np.exp(LOG_SCALE.mean + LOG_SCALE.spread * points[0])
+    kept = np.exp(-np.maximum(LOG_SHRINKAGE.mean + LOG_SHRINKAGE.spread * points[1], 0))
+    shrunk = np.log(kept) - np.log(1 - kept + np.exp(-log_odds))
+    return shrunk + basis @ points[2:] * np.exp(LOG_SCALE.mean + LOG_SCALE.spread * points[0])
 
 
-def departed(g: PerBin, theta11: PerBin, by: PerBin) -> tuple[PerBin, PerBin]:
-    """The g and θ₁₁ that have the same label rate, and hidden log-odds greater ``by`` this."""
+def departed(
+    g: PerBin, theta11: PerBin, points: Float[np.ndarray, "parameters curves"], bins: Bins
+) -> tuple[PerBin, PerBin]:
+    """The g and θ₁₁ that have the same label rate, and whose hidden log-odds are `moved`."""
     rate = g * theta11
-    hidden = special.expit(hidden_log_odds(g, theta11) + by).clip(1e-9, 1 - 1e-6)
+    hidden = special.expit(moved(hidden_log_odds(g, theta11), points, bins)).clip(1e-9, 1 - 1e-6)
     g = rate + (1 - rate) * hidden
     return g, rate / g
 

@@ -19,7 +19,7 @@ def expected_widths(curves: Curves, rng: np.random.Generator) -> dict[int, float
     unknown = bins.unlabeled - (curves.checks.yes + curves.checks.no if curves.checks else 0)
     if not curves.checks:
         points = rng.standard_normal((departure.PARAMETERS, log_odds.shape[1]))
-        log_odds = log_odds + departure.departure(points, bins)
+        log_odds = departure.moved(log_odds, points, bins)
     chance = special.expit(log_odds)
     mean, noise = chance.mean(axis=1), (chance * (1 - chance)).mean(axis=1) + 1e-6
     weights = unknown * doubt(mean, bins.unlabeled)

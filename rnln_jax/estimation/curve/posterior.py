@@ -145,7 +145,7 @@ def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bi
     chances = _in_each_bin(shape, labelling, _padded(bins))
     g, theta11 = (np.asarray(values)[: len(bins.known)].astype(float) for values in chances)
     if len(points) > _PARAMETERS:
-        g, theta11 = departure.departed(g, theta11, departure.departure(points[_PARAMETERS:], bins))
+        g, theta11 = departure.departed(g, theta11, points[_PARAMETERS:], bins)
     gain, drop = np.asarray(labelling.gain), np.asarray(labelling.drop)
     return Curves(bins, g, theta11, points, limits, gain, drop)
 
@@ -165,7 +165,7 @@ def fit_curves(
         if checks:
             curves = curves_at(points[:_PARAMETERS], limits, checked)
             log_odds = departure.hidden_log_odds(curves.g, curves.theta11)
-            log_odds += departure.departure(points[_PARAMETERS:], checked)
+            log_odds = departure.moved(log_odds, points[_PARAMETERS:], checked)
             values += departure.log_likelihood_of_checks(log_odds, outcomes)
         return np.nan_to_num(values, nan=-1e30, neginf=-1e30)
 
