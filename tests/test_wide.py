@@ -2,16 +2,22 @@
 
 import jax
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import special
+from scipy import sparse, special
 
 from rnln_jax import RNLNClassifier
 from rnln_jax.core import MLP, forward
+from rnln_jax.data import memory
+from rnln_jax.data.inputs import as_table
 from rnln_jax.data.simulated import reveal
+from rnln_jax.encoding.tables import TableEncoder
+from rnln_jax.estimation.explain import importance
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.estimation.rank import screening
 from rnln_jax.estimation.rank.axes import Axes
 from rnln_jax.estimation.rank.projection import Projector
+from rnln_jax.estimation.rank.rescoring import Rescorer
 from rnln_jax.scheduling.chunks import one_blas_thread
 
 ROWS, COLUMNS = 600, 520
@@ -79,10 +85,10 @@ def test_a_pair_is_found_of_which_neither_column_tells_anything():
 def test_axes_are_the_principal_components_that_stand_out():
     x = noise() + noise(1)[:, :2] @ noise(2)[:2] * np.float32(0.3)
     x -= x.mean(axis=0)
-    axes, (_, lengths, exact) = Axes.of(x, x.var(axis=0)), np.linalg.svd(x, full_matrices=False)
+    axes, (_, lengths, exact) = Axes.of(x, x.var(axis=0), 20), np.linalg.svd(x, full_matrices=False)
     np.testing.assert_allclose(axes.variances, lengths[:2] ** 2 / ROWS, rtol=1e-3)
     np.testing.assert_allclose(abs(exact[:2] @ axes.directions), np.eye(2), atol=0.02)
-    assert not len(Axes.of(noise(), np.ones(COLUMNS)).variances)
+    assert not len(Axes.of(noise(), np.ones(COLUMNS), 20).variances)
 
 
 def test_rare_values_pass_the_test_no_more_often_than_they_should():
@@ -111,3 +117,70 @@ def test_a_thinly_spread_signal_ranks_old_and_new_rows(thin, known):
 def test_shuffled_labels_give_no_signal(thin, known):
     shuffled = np.random.default_rng(0).permutation(known)
     assert RNLNClassifier(random_state=0).fit(thin[0], shuffled).verdict_ == "no_signal"
+
+
+def test_known_rows_noise_does_not_pass_for_kinds_of_positive(thin):
+    assert not thin[2].bias_.kinds
+    assert thin[2].prior_ == pytest.approx(thin[1].mean(), abs=0.08)
+
+
+def test_rescoring_equals_scoring_changed_rows(thin):
+    x, ensemble = thin[2].encoder_.encode(pd.DataFrame(thin[0])), thin[2].model_.ensemble
+    rescorer, changed = Rescorer(ensemble, x), x.copy()
+    changed[:, [3, 510]] += (change := noise(3)[:, :2])
+    scores = rescorer(np.array([3, 510]), change)
+    np.testing.assert_allclose(scores, ensemble.out_of_fold(changed), atol=1e-4)
+    assert np.isclose(rescorer.slopes(), ensemble.slopes(x), atol=1e-5).mean() > 0.99
+
+
+def test_first_order_importances_follow_the_rescored_ones(thin, monkeypatch):
+    def importances(rescored):
+        monkeypatch.setattr(importance, "_RESCORED_IF_WIDE", rescored)
+        return thin[2].importances(thin[0]).set_index("column")
+
+    exact = importances(20).head(20)
+    estimated = importances(0).loc[exact.index]
+    assert (exact.index < 300).mean() > 0.8
+    assert (estimated["importance"] / exact["importance"]).median() == pytest.approx(1, abs=0.3)
+    np.testing.assert_allclose(estimated["direction"], exact["direction"], atol=0.1)
+
+
+@pytest.fixture(scope="module")
+def counts():
+    """Sparse, with a blank, an empty column and a full one."""
+    rng, truth = np.random.default_rng(0), shifted(0, 0)[1]
+    cells = rng.poisson(0.05 + 0.4 * truth[:, None] * (np.arange(COLUMNS) < 30)).astype(float)
+    cells[:, -1], cells[:, -2], cells[5, -3] = 0, rng.random(ROWS), np.nan
+    return cells, truth
+
+
+def test_sparse_rows_compute_what_the_dense_encoding_does(counts):
+    held, dense = (as_table(form(counts[0]))[0] for form in (sparse.coo_array, np.asarray))
+    encoder = TableEncoder.fit(held)
+    assert encoder == TableEncoder.fit(dense)
+    np.testing.assert_array_equal(encoder.fingerprints(held), encoder.fingerprints(dense))
+    x, expected = encoder.encode(held), encoder.encode(dense)
+    assert x.size < expected.size / 10
+    rows, factors = np.array([[4, 5], [599, 0]]), noise()[:, :3]
+    for work in (
+        lambda x: x[3:9],
+        lambda x: x[FOLD[0] == 1, :7],
+        lambda x: x[:, [517, 2]],
+        lambda x: x.take(rows, axis=0),
+        lambda x: ((x - x.mean(axis=0) / 2) * x * x).sum(axis=0),
+        lambda x: x @ factors[: x.shape[1]],
+        lambda x: factors.T @ x,
+    ):
+        np.testing.assert_allclose(np.asarray(work(x)), work(expected), rtol=1e-4, atol=1e-3)
+
+
+def test_a_sparse_matrix_is_fitted_and_scored_without_being_made_dense(counts, known, monkeypatch):
+    (cells, truth), matrix = counts, sparse.csr_array(counts[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(memory, "memory_limit", lambda: 2 * cells.size)
+        model = RNLNClassifier(random_state=0).fit(matrix, known)
+        probability = model.predict_proba(matrix)
+    assert auc(model.posterior_[~known], truth[~known]) > 0.95
+    np.testing.assert_allclose(probability, model.predict_proba(cells), atol=1e-3)
+    assert model.explain(matrix[:4]).shape == (4, COLUMNS)
+    assert model.importances(matrix)["column"][0] < 30

@@ -8,6 +8,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray, Shaped
 
 Variables = Mapping[str, Any]
@@ -104,6 +105,25 @@ class MLP(nn.Module):
             h = ACTIVATIONS[self.activation](layer(h, train))
             h = nn.Dropout(self.dropout, deterministic=not train)(h)
         return _Dense(1, 0.1, name="output" if self.widths else "input")(h, train)[0]
+
+
+def input_kernel(variables: Variables) -> Float[np.ndarray, "*networks units inputs"]:
+    """The weights of the first layer of an `MLP`."""
+    return variables["params"]["input"]["kernel"]
+
+
+def with_input_kernel(
+    variables: Variables, kernel: Float[np.ndarray, "*networks units inputs"]
+) -> Variables:
+    params = variables["params"]
+    return {**variables, "params": {**params, "input": {**params["input"], "kernel": kernel}}}
+
+
+def after_first_product(variables: Variables) -> Variables:
+    """Those of `MLP`s that take the product of a row with their `input_kernel`, not the row."""
+    *networks, units, _ = input_kernel(variables).shape
+    passing = np.broadcast_to(np.eye(units, dtype="f4"), (*networks, units, units))
+    return with_input_kernel(variables, passing)
 
 
 def _mode(network: nn.Module, train: bool) -> dict[str, Any]:

@@ -55,6 +55,8 @@ def _of_column(cells: pd.Series, z: Known, is_feature: bool) -> float:
     of_known = np.sort(values[z])
     if np.count_nonzero(np.diff(of_known) == 0) < _FEWEST_FAMILIES / 2:
         return 0.0
+    if np.count_nonzero(values == of_known[len(of_known) // 2]) > _LARGEST * len(z):
+        return 0.0  # as below, but without a sort
     filled = ~np.isnan(values)
     codes = np.unique(values[filled], return_inverse=True)[1]
     known, rows = np.bincount(codes, z[filled]), np.bincount(codes)

@@ -13,7 +13,20 @@ from scipy import sparse
 
 from rnln_jax.data.memory import require_memory
 from rnln_jax.data.vectors import expand_vectors
+from rnln_jax.encoding.sparse import WIDE
 from rnln_jax.errors import InputError
+
+_MOST_DENSE = 0.2
+"""A fuller matrix is quicker as an array, and hardly larger."""
+
+
+def _sparse_table(matrix: Any) -> pd.DataFrame:
+    """Column by column, since for a whole matrix pandas 3.0 takes its zeros for missing cells."""
+    by_column = sparse.csc_array(matrix)
+    by_column.sum_duplicates()
+    parts = (by_column[:, index : index + 1] for index in range(matrix.shape[1]))
+    columns = map(pd.arrays.SparseArray.from_spmatrix, parts)
+    return pd.DataFrame(dict(enumerate(columns)), copy=False)
 
 
 def as_table(X: Any, sequence: Hashable = None) -> tuple[pd.DataFrame, tuple[int, ...]]:
@@ -35,6 +48,8 @@ def as_table(X: Any, sequence: Hashable = None) -> tuple[pd.DataFrame, tuple[int
 
         array = check_array(X, accept_sparse=["csr"], dtype=None, ensure_all_finite=False)
         if sparse.issparse(array):
+            if array.shape[1] > WIDE and array.nnz < _MOST_DENSE * math.prod(array.shape):
+                return _sparse_table(array), array.shape[1:]
             require_memory("X, once it is dense,", math.prod(array.shape) * array.dtype.itemsize)
             array = array.toarray()
         X = pd.DataFrame(array, copy=False)

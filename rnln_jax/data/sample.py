@@ -16,10 +16,12 @@ from rnln_jax.data.groups import Groups, groups_of_copies, number_groups
 from rnln_jax.data.inputs import as_table
 from rnln_jax.data.leaks import Leaks, find_leaks
 from rnln_jax.encoding.encoder import Encoder, fit_encoder
+from rnln_jax.encoding.sparse import SparseRows
 from rnln_jax.errors import InputError
 from rnln_jax.scheduling.chunks import one_blas_thread
 
 _MOST_BASES = 20_000_000
+_SKETCH = 256
 
 
 class Schema(NamedTuple):
@@ -50,6 +52,10 @@ def _points(
     if encoder.tag != "table":
         return encoder.by_column().overview(table) if x.size <= _MOST_BASES else None
     marks = [np.r_[encoder.by_column().spans[column]] for column in leaks.marked]
+    if isinstance(x, SparseRows):  # a random projection keeps distances, to about 5%
+        sketch = np.random.default_rng(0).standard_normal((x.shape[1], _SKETCH), "f4")
+        sketch[[place for mark in marks for place in mark]] = 0
+        return x @ sketch
     return np.delete(x, np.concatenate(marks), axis=1) if marks else x
 
 

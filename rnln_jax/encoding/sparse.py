@@ -1,16 +1,17 @@
 """Encoded rows that stay sparse. The encoding centres each column, so its zeros are no longer 0."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from scipy import sparse
 
 from rnln_jax.data.memory import require_memory
 
 WIDE = 500
-"""With more inputs, a table is projected for training, and a sparse one stays sparse."""
+"""With more columns, a table is projected for training, and a sparse one stays sparse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,21 @@ class SparseRows:
     ndim: ClassVar[int] = 2
     dtype: ClassVar[np.dtype] = np.dtype("f4")
     __array_ufunc__: ClassVar[None] = None  # or NumPy would make it dense for a product
+
+    @classmethod
+    def of_columns(
+        cls, columns: Iterable[tuple[Int[np.ndarray, " some"], np.ndarray]], rows: int
+    ) -> Self:
+        """Each item has some rows' numbers, then their inputs and those of any other row."""
+        places, changes, usual = [], [], []
+        for numbers, inputs in columns:
+            places += [numbers] * inputs.shape[1]
+            changes += list((inputs[:-1] - inputs[-1]).astype("f4").T)
+            usual += inputs[-1].tolist()
+        starts = np.cumsum([0, *map(len, places)])
+        starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
+        parts = np.concatenate(changes), np.concatenate(places), starts
+        return cls(sparse.csc_array(parts, (rows, len(usual))).tocsr(), np.array(usual, "f4"))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,8 +70,8 @@ class SparseRows:
         part = SparseRows(change, self.usual[_flat(columns)])
         return part if isinstance(columns, slice) else np.asarray(part)
 
-    def take(self, rows: np.ndarray, axis: int = 0) -> Float[np.ndarray, "*rows inputs"]:
-        return np.asarray(self[rows]).reshape(*rows.shape, -1)
+    def take(self, rows: np.ndarray, axis: int = 0, mode: str = "clip") -> np.ndarray:
+        return np.asarray(self[rows.clip(max=len(self) - 1)]).reshape(*rows.shape, -1)
 
     def copy(self) -> Self:
         return self
@@ -66,12 +82,18 @@ class SparseRows:
     def mean(self, axis: int = 0) -> Float[np.ndarray, " inputs"]:
         return self.sum(axis) / len(self)
 
-    def __sub__(self, row: Float[np.ndarray, " inputs"]) -> "SparseRows":
-        return SparseRows(self.change, self.usual - row)
+    def __sub__(self, other: np.ndarray) -> Any:
+        """It stays sparse if one row is taken from all."""
+        if other.ndim > 1:
+            return np.asarray(self) - other
+        return SparseRows(self.change, self.usual - other)
 
     def __mul__(self, other: Self) -> "SparseRows":
         change = self.change * other.change + self._scaled(other.usual) + other._scaled(self.usual)
         return SparseRows(change, self.usual * other.usual)
+
+    def __rmul__(self, other: np.ndarray) -> np.ndarray:
+        return other * np.asarray(self)
 
     def _scaled(self, factors: Float[np.ndarray, " inputs"]) -> sparse.csr_array:
         own = self.change

@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, UInt64
 
+from rnln_jax.data.memory import require_memory
 from rnln_jax.encoding.columns import NumberColumn, TextColumn, fit_column
+from rnln_jax.encoding.sparse import WIDE, SparseRows
 from rnln_jax.scheduling.chunks import in_threads, shareable_zeros
 
 _MAX_WHITENED = 256
@@ -19,6 +21,10 @@ _SAMPLE_ROWS = 200_000
 _BLOCK_CELLS = 1 << 19
 _COLUMNS = {kind.tag: kind for kind in (NumberColumn, TextColumn)}
 _UNUSED = "left out", "It is constant or empty, or no category in it repeats."
+
+
+def _is_sparse(kind: Any) -> bool:
+    return isinstance(kind, pd.SparseDtype) and kind.kind in "biuf"
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class TableEncoder:
         sample = table.sample(_SAMPLE_ROWS, random_state=0) if len(table) > _SAMPLE_ROWS else table
         plain = cls([fit_column(cells) for _, cells in sample.items()], [])
         continuous = plain.continuous_inputs
-        if not 2 <= len(continuous) <= min(_MAX_WHITENED, len(sample) // 10):
+        if plain.is_wide or not 2 <= len(continuous) <= min(_MAX_WHITENED, len(sample) // 10):
             return plain
         variances, axes = np.linalg.eigh(np.cov(plain.encode(sample)[:, continuous].T))
         gains = (variances + 0.02) ** -0.25
@@ -72,6 +78,10 @@ class TableEncoder:
         return [index for index, column in enumerate(self.columns) if column.width]
 
     @cached_property
+    def is_wide(self) -> bool:
+        return len(self.used) > WIDE and self.tag == "table"
+
+    @cached_property
     def continuous_inputs(self) -> list[int]:
         return [
             span.start
@@ -79,7 +89,21 @@ class TableEncoder:
             if isinstance(column, NumberColumn) and len(column.knots) > 2
         ]
 
+    def _encode_sparse(self, table: pd.DataFrame) -> Any:
+        """`SparseRows`, which stand in for an array."""
+
+        def of_column(column: NumberColumn | TextColumn, cells: Any) -> tuple[Any, Any]:
+            stored = pd.Series(np.append(cells.sp_values, cells.fill_value), copy=False)
+            return cells.sp_index.to_int_index().indices, column.encode(stored)
+
+        pairs = zip(self.columns, table.items(), strict=True)
+        encoded = (of_column(column, cells.array) for column, (_, cells) in pairs if column.width)
+        return SparseRows.of_columns(encoded, len(table))
+
     def encode(self, table: pd.DataFrame) -> Float[np.ndarray, "rows inputs"]:
+        if self.is_wide and not self.whitening and all(map(_is_sparse, table.dtypes)):
+            return self._encode_sparse(table)
+        require_memory("X, once it is encoded,", 4 * len(table) * self.width)
         x = shareable_zeros((len(table), self.width))
         step = max(_BLOCK_CELLS // self.width, 4096)
         parts = list(zip(self.columns, self.spans, table.items(), strict=True))
@@ -97,7 +121,7 @@ class TableEncoder:
 
     def overview(self, table: pd.DataFrame) -> Float[np.ndarray, "rows numbers"]:
         """The rows as numbers to plot. The whitening would hide their main axes."""
-        return replace(self, whitening=[]).encode(table)
+        return np.asarray(replace(self, whitening=[]).encode(table))
 
     def fingerprints(self, table: pd.DataFrame) -> UInt64[np.ndarray, " rows"]:
         hashes = np.zeros(len(table), np.uint64)

@@ -4,11 +4,13 @@ import dataclasses
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from rnln_jax.data.groups import sample_of_each_label
-from rnln_jax.encoding.columns import TextColumn
-from rnln_jax.estimation.explain.metrics import auc
+from rnln_jax.encoding.columns import NumberColumn, TextColumn
+from rnln_jax.estimation.explain.metrics import auc, auc_slopes
+from rnln_jax.estimation.rank.projection import is_projected
+from rnln_jax.estimation.rank.rescoring import Rescorer
 from rnln_jax.results.result import Result
 from rnln_jax.scheduling.chunks import one_blas_thread
 
@@ -17,6 +19,7 @@ _REPEATS = 5
 _RESCORED_CELLS = 40_000
 """Columns × inputs for which the networks are run again. The rest get a linear estimate."""
 
+_RESCORED_IF_WIDE = 20
 _BATCH_CELLS = 1 << 22
 
 
@@ -28,6 +31,33 @@ def _raising_category(
         changes = np.hstack([changes, -changes])
     best = (shifts @ changes / (np.linalg.norm(changes, axis=0) + 1e-12)).argmax()
     return kind.categories[best] or "(blank)"
+
+
+def _is_one_number(kind: NumberColumn | TextColumn) -> bool:
+    return isinstance(kind, NumberColumn) and bool(kind.knots) and kind.width == 1
+
+
+def _first_order(
+    x: Float[np.ndarray, "rows inputs"],
+    slopes: Float[np.ndarray, "rows inputs"],
+    inputs: list[int],
+    pulls: Float[np.ndarray, " rows"],
+    donors: Int[np.ndarray, "repeats rows"],
+) -> Float[np.ndarray, "some 3"]:
+    """The importance, spread and direction of thousands of inputs, taking the AUC as linear too."""
+    result, step = np.empty((len(inputs), 3)), max(_BATCH_CELLS // 16 // donors.size, 1)
+    for start in range(0, len(inputs), step):
+        own, slope = (part.take(inputs[start : start + step], axis=1) for part in (x, slopes))
+        change = own[donors] - own
+        shifts = change * slope
+        losses = -pulls.astype("f4") @ shifts
+        both, first, second = (
+            np.einsum("kri,kri->i", *pair, dtype="f4").astype(float)
+            for pair in ((change, shifts), (change, change), (shifts, shifts))
+        )
+        direction = both / np.sqrt(np.where(first * second > 0, first * second, np.nan))
+        result[start : start + step] = np.c_[losses.mean(0), losses.std(0, ddof=1), direction]
+    return result
 
 
 @one_blas_thread()
@@ -45,10 +75,11 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     rng, encoder = np.random.default_rng(0), fit.model.encoder.by_column()
     rows = sample_of_each_label(fit.z, ROWS_PER_LABEL, rng)
     z, ensemble = fit.z[rows], fit.model.ensemble.for_rows(rows)
-    plain = dataclasses.replace(encoder, whitening=[]).encode(table.iloc[rows])
-    x = plain.copy()
-    encoder.whiten(x)
-    base = ensemble.out_of_fold(x)
+    x = plain = np.asarray(dataclasses.replace(encoder, whitening=[]).encode(table.iloc[rows]))
+    if encoder.whitening:
+        encoder.whiten(x := plain.copy())
+    rescorer = Rescorer(ensemble, x) if is_projected(ensemble.network, encoder) else None
+    base = rescorer(np.zeros(0, int), x[:, :0]) if rescorer else ensemble.out_of_fold(x)
     weights = 1 / fit.favour[rows]
     base_auc = auc(base, z, weights)
     # The sample over-represents known rows, so the unlabeled ones supply the new values.
@@ -68,6 +99,12 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
         versions[..., span] += change
         return versions
 
+    def scores(columns: list[int]) -> Float[np.ndarray, "columns repeats rows"]:
+        if rescorer:
+            return np.stack([rescorer(np.r_[encoder.spans[c]], changes(c)) for c in columns])
+        versions = np.stack(list(map(shuffled, columns)))
+        return ensemble.out_of_fold(versions.reshape(-1, x.shape[1])).reshape(versions.shape[:3])
+
     categories: list[str | None] = [None] * len(encoder.columns)
 
     def measure(column: int, shifts: Float[np.ndarray, "repeats rows"]) -> list[float]:
@@ -81,10 +118,17 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
         return [float(np.mean(losses)), float(np.std(losses, ddof=1)), direction]
 
     result, rescored = np.tile([0, 0, np.nan], (len(encoder.columns), 1)), encoder.used
-    if len(rescored) > (most := max(_RESCORED_CELLS // encoder.width, 10)):
-        slopes = ensemble.slopes(x)
+    most = _RESCORED_IF_WIDE if rescorer else max(_RESCORED_CELLS // encoder.width, 10)
+    if len(rescored) > most:
+        slopes, one_by_one = rescorer.slopes() if rescorer else ensemble.slopes(x), rescored
         encoder.whiten(slopes)  # the matrix is symmetric, so this is the chain rule
-        for column in rescored:
+        if rescorer:
+            simple = {c for c in rescored if _is_one_number(encoder.columns[c])}
+            inputs = [encoder.spans[column].start for column in sorted(simple)]
+            pulls = auc_slopes(base, z, weights)
+            result[sorted(simple)] = _first_order(plain, slopes, inputs, pulls, donors)
+            one_by_one = [column for column in rescored if column not in simple]
+        for column in one_by_one:
             linear = changes(column) * slopes[:, encoder.inputs_of(column)]
             result[column] = measure(column, linear.sum(axis=2))
         # Bases have no gradient, so their column is always rescored.
@@ -93,9 +137,7 @@ def permutation_importance(fit: Result, table: pd.DataFrame) -> pd.DataFrame:
     step = max(_BATCH_CELLS // (_REPEATS * x.size), 1)
     for start in range(0, len(rescored), step):
         batch = rescored[start : start + step]
-        versions = np.stack(list(map(shuffled, batch)))
-        scores = ensemble.out_of_fold(versions.reshape(-1, x.shape[1])).reshape(versions.shape[:3])
-        result[batch] = list(map(measure, batch, scores - base))
+        result[batch] = list(map(measure, batch, scores(batch) - base))
     numbers = pd.DataFrame(result, columns=["importance", "spread", "direction"])
     numbers.insert(0, "column", table.columns)
     ratios = dict(zip(fit.model.answer.bias.columns, fit.model.answer.bias.ratios, strict=True))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 from numpy.typing import ArrayLike
-from scipy import optimize
+from scipy import optimize, special
 
 from rnln_jax.errors import InputError
 
@@ -43,6 +43,19 @@ def auc(
     weights = None if weights is None else weights[z][np.argsort(score[z])]
     below = np.searchsorted(unlabeled, known, "left") + np.searchsorted(unlabeled, known, "right")
     return float(np.average(below, weights=weights) / (2 * len(unlabeled)))
+
+
+def auc_slopes(
+    score: Float[np.ndarray, " rows"],
+    z: Bool[np.ndarray, " rows"],
+    weights: Float[np.ndarray, " rows"],
+) -> Float[np.ndarray, " rows"]:
+    """The gradient of `auc`, with each pair's step smoothed over a tenth of the scores' spread."""
+    width, slopes = float(score.std()) / 10 or 1.0, np.empty(len(z))
+    ahead = special.expit((score[z, None] - score[~z]) / width)
+    pairs = ahead * (1 - ahead) * weights[z, None] / (width * weights[z].sum() * (~z).sum())
+    slopes[z], slopes[~z] = pairs.sum(axis=1), -pairs.sum(axis=0)
+    return slopes
 
 
 def evaluate(

@@ -11,7 +11,7 @@ from rnln_jax.scheduling.hosts import from_first_host
 
 Vectors = Float[np.ndarray, "*some inputs"]
 
-_MOST, _SPARE, _PASSES = 96, 10, 2
+_SPARE, _PASSES = 10, 2
 _ABOVE_NOISE = 1.1
 
 
@@ -27,14 +27,14 @@ class Axes(NamedTuple):
     left: Float[np.ndarray, " inputs"]
 
     @classmethod
-    def of(cls, x: Matrix, variances: Float[np.ndarray, " inputs"]) -> Self:
+    def of(cls, x: Matrix, variances: Float[np.ndarray, " inputs"], most: int) -> Self:
         """Those that stand out from noise, by a randomised SVD (Halko et al. 2011).
 
         Independent columns would have components too, up to the Marchenko–Pastur edge. The rows
         of the fit spread along those far more than new rows do, so they are left out.
         """
         rows, inputs = x.shape
-        most = min(_MOST, rows // 5)
+        most = min(most, rows // 5)
         basis = np.random.default_rng(0).standard_normal((rows, most + _SPARE), "f4")
         for _ in range(_PASSES):
             basis = _orthonormal(x @ (basis.T @ x).T)

@@ -14,8 +14,10 @@ import pandas as pd
 from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from rnln_jax.core.networks import MLP, Variables
-from rnln_jax.encoding.sparse import WIDE, Matrix
+from rnln_jax.core.networks import MLP, Variables, input_kernel, with_input_kernel
+from rnln_jax.encoding.encoder import Encoder
+from rnln_jax.encoding.sparse import Matrix
+from rnln_jax.encoding.tables import TableEncoder
 from rnln_jax.estimation.rank import screening
 from rnln_jax.estimation.rank.axes import Axes
 from rnln_jax.results.ensemble import FOLDS
@@ -43,9 +45,9 @@ _WITHOUT = np.zeros((FOLDS, FOLDS), int)
 _WITHOUT[*_LEFT_OUT.T] = _WITHOUT[*_LEFT_OUT.T[::-1]] = range(len(_LEFT_OUT))
 
 
-def is_projected(network: nn.Module, x: Matrix) -> bool:
+def is_projected(network: nn.Module, encoder: Encoder) -> bool:
     """A module of the user's own may give meaning to each input's place, so it gets them all."""
-    return type(network) is MLP and x.shape[1] > WIDE
+    return type(network) is MLP and isinstance(encoder, TableEncoder) and encoder.is_wide
 
 
 class Projection(NamedTuple):
@@ -63,13 +65,13 @@ class Projection(NamedTuple):
 
     def widen(self, split: int, variables: Variables) -> Variables:
         """A split's networks, made to give the same logits on whole rows."""
-        params, ends = variables["params"], [_SUMS, _SUMS + len(self.components)]
-        of_sums, of_components, of_columns = np.split(params["input"]["kernel"], ends, axis=2)
+        ends = [_SUMS, _SUMS + len(self.components)]
+        of_sums, of_components, of_columns = np.split(input_kernel(variables), ends, axis=2)
         kernel = of_sums @ self.sums[split]
         for wide, own, columns in zip(kernel, of_columns, self.columns[split], strict=True):
             wide[:, columns] += own[:, : len(columns)]
         kernel += of_components @ self.components
-        return {**variables, "params": {**params, "input": {**params["input"], "kernel": kernel}}}
+        return with_input_kernel(variables, kernel)
 
 
 class Projector:
@@ -78,7 +80,7 @@ class Projector:
     def __init__(self, x: Matrix, z: Bool[np.ndarray, " rows"]) -> None:
         self.x, self.z, self.squares = x, z, x * x
         self.moments, self.of_squares = screening.column_moments(x)
-        self.axes = Axes.of(x, self.moments.variance)
+        self.axes = Axes.of(x, self.moments.variance, _ROOM[1])
         self.on_axes = x @ self.axes.directions
         room = int(np.clip(z.sum() // 4, *_ROOM))
         kept = np.flatnonzero(self._own_part() < _MOST_OWN)[:room]

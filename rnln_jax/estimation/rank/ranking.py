@@ -62,7 +62,7 @@ class Ranker:
         self.plan = choose_plan(sample, settings)
         self.trials = all_trials(self.plan, sample.known_share, settings.theta11)
         self.repeats = self.plan.repeats(sample.rows)
-        wide = is_projected(self.network, sample.x)
+        wide = is_projected(self.network, sample.encoder)
         self.projector = Projector(sample.x, sample.z) if wide else None
         self.done, self.total = 0, (len(self.trials) + self.plan.chosen * self.repeats) * FOLDS
 

@@ -16,7 +16,7 @@ from rnln_jax.estimation.curve.bins import PerRow
 from rnln_jax.estimation.test.search import ties
 from rnln_jax.estimation.test.signal import p_value_within
 
-_MOST_VALUES, _MOST_LEVELS, _ROWS = 6, 16, 5000
+_MOST_VALUES, _MOST_LEVELS, _MOST_COLUMNS, _ROWS = 6, 16, 100, 5000
 _CLEAR, _NOTHING_MORE = 1e-9, 0.02
 
 
@@ -25,8 +25,12 @@ def _discrete_inputs(sample: Sample, rows: Int[np.ndarray, " some"]) -> np.ndarr
     encoder = sample.encoder.by_column()
     x, inputs = sample.x[rows, : encoder.width], []
     encoder.whiten(x, -1)
-    for column, span in zip(encoder.columns, encoder.spans, strict=True):
-        own = x[:, span]
+    parts = list(zip(encoder.columns, encoder.spans, strict=True))
+    if encoder.is_wide:
+        tie = ties(x, sample.z[rows])
+        parts = sorted(parts, key=lambda part: -tie[part[1]].max(initial=0))[:_MOST_COLUMNS]
+    for column, span in parts:
+        own = np.asarray(x[:, span])
         if isinstance(column, NumberColumn) and len(column.knots) > 2:
             if len(column.knots) <= _MOST_VALUES:
                 inputs.append(abs(own[:, :1] - column.outputs).argmin(axis=1))

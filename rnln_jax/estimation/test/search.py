@@ -13,6 +13,7 @@ common among rows that look positive in every other way, they are taken for negl
 """
 
 import warnings
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,14 @@ from scipy.cluster import vq
 from rnln_jax.data.sample import Sample
 from rnln_jax.estimation.curve.bins import PerRow
 from rnln_jax.estimation.curve.peak import Design, maximise, start_at
+from rnln_jax.estimation.rank.axes import Axes
+from rnln_jax.estimation.rank.projection import is_projected
 from rnln_jax.estimation.rank.ranking import Ranking
+from rnln_jax.estimation.rank.rescoring import Rescorer
 
 Inputs = Float[np.ndarray, "rows inputs"]
 
-_ROWS = 4096
+_ROWS, _AXES = 4096, 16
 _RULED_OUT, _AT_TOP = 0.1, 0.3
 """Neglected rows keep less than this part of their share among known rows, and more at the top."""
 
@@ -70,7 +74,18 @@ class Search:
         self.sample = sample
         self.score, self.position = ranking.score[rows], position[rows]
         self.axis = np.sort(self.score), np.sort(self.position)
-        self.unaltered = self.ensemble.out_of_fold(self.x)
+        wide = is_projected(self.ensemble.network, self.encoder)
+        self.rescorer = Rescorer(self.ensemble, self.x) if wide else None
+        self.unaltered = self._lowered(joined({}))
+
+    def _lowered(self, inputs: np.ndarray) -> PerRow:
+        """The scores with these inputs at the known rows' mean."""
+        if self.rescorer:
+            return self.rescorer(inputs, -self.plain[:, inputs])
+        change = np.zeros(self.x.shape, "f4")
+        change[:, inputs] = self.plain[:, inputs]
+        self.encoder.whiten(change)
+        return self.ensemble.out_of_fold(self.x - change)
 
     def inputs(self, cause: Cause) -> dict[int, np.ndarray]:
         """Those of each column. The last input of a number with blanks is their flag."""
@@ -82,10 +97,7 @@ class Search:
         """The rows' positions if these inputs were all at the known rows' mean."""
         if not len(inputs):
             return self.position
-        change = np.zeros_like(self.x)
-        change[:, inputs] = self.plain[:, inputs]
-        self.encoder.whiten(change)
-        lost = self.unaltered - self.ensemble.out_of_fold(self.x - change)
+        lost = self.unaltered - self._lowered(inputs)
         return np.interp(self.score - lost, *self.axis)
 
     def blanks(self) -> list[Cause]:
@@ -112,12 +124,25 @@ class Search:
         spans = {c: span for c, span in enumerate(self.encoder.spans) if span.stop > span.start}
         return sorted(spans, key=lambda column: -tie[spans[column]].max())
 
+    @cached_property
+    def _axes(self) -> Float[np.ndarray, "inputs axes"]:
+        x = self.x - self.x.mean(axis=0)
+        return Axes.of(x, (x * x).mean(axis=0), _AXES).directions
+
     def kinds(self, count: int, rng: np.random.Generator) -> Cause:
-        """Cluster the known rows, by k-means."""
-        x = self.x[self.z, : self.encoder.width].astype(float)
+        """Cluster the known rows, by k-means, and in a wide table on its principal components.
+
+        Among very many inputs, each known row would pull a centre toward its own noise. Only known
+        rows would then be near the small clusters, which would pass for bias.
+        """
+        known, wide = self.x[self.z, : self.encoder.width], self.encoder.is_wide
+        x = (known @ self._axes if wide else known).astype(float)
+        if not x.size:
+            return Cause(centres=np.zeros((1, self.encoder.width)))
         count = min(count, len(np.unique(x @ rng.random(x.shape[1]))))
         with warnings.catch_warnings(action="ignore"):  # an empty cluster does no harm
-            return Cause(centres=vq.kmeans2(x, count, minit="++", rng=rng)[0])
+            centres = vq.kmeans2(x, count, minit="++", rng=rng)[0]
+        return Cause(centres=centres @ self._axes.T if wide else centres)
 
     def design(self, cause: Cause) -> Design:
         """Two problems: without β, and with it."""
@@ -162,7 +187,7 @@ def joined(inputs: dict[int, np.ndarray]) -> np.ndarray:
 def ties(x: Inputs, z: np.ndarray) -> Float[np.ndarray, " inputs"]:
     """In proportion to each input's correlation with the label, without its sign."""
     x = x - x.mean(axis=0)
-    return np.abs((z - z.mean()) @ x) / np.sqrt(np.square(x).sum(axis=0) + 1e-6)
+    return np.abs((z - z.mean()) @ x) / np.sqrt((x * x).sum(axis=0) + 1e-6)
 
 
 def nearest(x: Inputs, centres: Inputs) -> np.ndarray:
