@@ -32,16 +32,8 @@ PATTERNS = flags.DEFINE_string(
 
 _SOURCE = "human_introns.tsv"
 _BIASES = ["species_seen", "length"]
-_FITS = {
-    "13 features": ([*NAMES], None),
-    "13 features, species seen and length": ([*NAMES, *_BIASES], None),
-    "The same, with --bias on those two": ([*NAMES, *_BIASES], _BIASES),
-    "Missingness alone": (None, None),
-    "Length alone": (["length"], None),
-}
-"""The columns of each fit, and its ``bias``. ``None`` is a flag for each species that is ``?``."""
-
 _TOP = 0.01
+_LENGTH_CLASSES = 10
 
 
 def _tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -56,39 +48,62 @@ def _tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table[["intron", "gene", "hosts_rna_gene", "rna_kind", *_BIASES, *NAMES]], missing
 
 
+def _designs(
+    table: pd.DataFrame, missing: pd.DataFrame
+) -> dict[str, tuple[pd.DataFrame, dict[str, Any]]]:
+    """The columns and settings of each fit. A baseline must not have its columns corrected away."""
+    with_biases, baseline = table[[*NAMES, *_BIASES]], {"max_bias": 1}
+    return {
+        "features": (table[[*NAMES]], {}),
+        "features_and_biases": (with_biases, {}),
+        "with_bias": (with_biases, {"bias": _BIASES}),
+        "missingness": (missing, baseline),
+        "length": (table[["length"]], baseline),
+        "missingness_and_length": (missing.assign(length=table["length"]), baseline),
+    }
+
+
 def _describe_the_top(name: str, table: pd.DataFrame, model: RNLNClassifier) -> None:
     known = table["hosts_rna_gene"] == 1
-    ranked = table.assign(posterior=model.posterior_)[~known]
-    top = ranked.nlargest(max(1, round(_TOP * len(ranked))), "posterior")
+    table = table.assign(
+        posterior=model.posterior_, in_host_gene=table["gene"].isin(table["gene"][known])
+    )
+    top = table[~known].nlargest(max(1, round(_TOP * (~known).sum())), "posterior")
     write(f"top_{name}", top, _SOURCE, show=False)
-    kinds = {"top hundredth": top, "all unlabeled": ranked, "known": table[known]}
-    means = pd.DataFrame({kind: rows[[*_BIASES, *NAMES]].mean() for kind, rows in kinds.items()})
+    kinds = {"top hundredth": top, "all unlabeled": table[~known], "known": table[known]}
+    means = pd.DataFrame({kind: rows.mean(numeric_only=True) for kind, rows in kinds.items()})
     means.loc["median length"] = [rows["length"].median() for rows in kinds.values()]
     write(f"top_{name}_means", means.reset_index(names="column"), _SOURCE)
 
 
 def _fits(table: pd.DataFrame, missing: pd.DataFrame) -> Iterator[dict[str, Any]]:
     hosts, gene = table["hosts_rna_gene"].to_numpy(bool), table["gene"].to_numpy()
+    kinds = {
+        f"{kind} hosts": table["rna_kind"].str.contains(kind).to_numpy()
+        for kind in ("miRNA", "snoRNA")
+    }
     genes = np.random.default_rng(SEED.value).permutation(table["gene"][hosts].unique().tolist())
     hidings = {
         "nothing": np.zeros_like(hosts),
-        "snoRNA hosts": table["rna_kind"].str.contains("snoRNA").to_numpy(),
+        "snoRNA hosts": kinds["snoRNA hosts"],
         "half of the genes": hosts & table["gene"].isin(genes[::2]).to_numpy(),
     }
+    lengths = pd.qcut(table["length"], _LENGTH_CLASSES, duplicates="drop")
+    strata = table.groupby(["species_seen", lengths]).ngroup().to_numpy()
     for hiding, hidden in hidings.items():
-        for name, (columns, bias) in _FITS.items():
-            model = RNLNClassifier(rounds=ROUNDS.value, bias=bias, random_state=SEED.value)
-            model.fit(table[columns] if columns else missing, hosts & ~hidden, gene)
-            if hidden.any():
-                listed = model.verdict_ != "no_signal"  # or there is no posterior
-                score = model.posterior_ if listed else model.probability_
-                found = ranks(score, hidden, ~hosts, gene)
-            else:  # the posterior of a known row is 1
-                found = ranks(model.probability_, hosts, ~hosts, gene)
-                if bias or columns == [*NAMES]:
-                    _describe_the_top("with_bias" if bias else "plain", table, model)
-            corrected = {"corrected": ", ".join(map(str, model.bias_.columns))}
-            yield {"hidden": hiding, "fit": name, **found, **estimates(model), **corrected}
+        for name, (columns, settings) in _designs(table, missing).items():
+            model = RNLNClassifier(rounds=ROUNDS.value, random_state=SEED.value, **settings)
+            model.fit(columns, hosts & ~hidden, gene)
+            listed = model.verdict_ != "no_signal"  # or there is no posterior
+            if listed and not hidden.any() and name in ("features", "with_bias"):
+                _describe_the_top(name, table, model)
+            # Hidden hosts are sought in the list. The posterior of a known row is 1.
+            score = model.posterior_ if listed and hidden.any() else model.probability_
+            sought = {"hidden": hidden} if hidden.any() else {"known": hosts, **kinds}
+            answer = estimates(model) | {"corrected": ", ".join(map(str, model.bias_.columns))}
+            for which, rows in sought.items():
+                found = ranks(score, rows, ~hosts, gene, strata)
+                yield {"hidden": hiding, "fit": name, "ranked": which, **found, **answer}
 
 
 def human() -> None:

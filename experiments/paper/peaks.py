@@ -1,4 +1,7 @@
-"""How far the peak of the paper's in-sample curve is from the planted θ₁₁."""
+"""How far the peak of the paper's in-sample curve is from the planted θ₁₁.
+
+Its ``fall`` is how much lower the log-likelihood is at the right end, where θ₁₁ is nearly 1.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +14,7 @@ from experiments.paper.likelihood import NETWORKS, in_sample, peak
 from experiments.paper.study import OVERLAP, SEEDS, Study, run
 from rnln_jax.data.simulated import reveal
 
-OTHERS = flags.DEFINE_integer("other_seeds", 5, "Seeds for the peak in other conditions.", 0)
+OTHERS = flags.DEFINE_integer("other_seeds", 20, "Seeds for the peak in other conditions.", 0)
 
 
 def _conditions(first: Study) -> Iterator[tuple[str, Study, np.ndarray]]:
@@ -26,15 +29,23 @@ def _conditions(first: Study) -> Iterator[tuple[str, Study, np.ndarray]]:
             old = study.features["lca_age"].to_numpy() > study.features["lca_age"].median()
             biased = reveal(study.truth & old, 0.2, rng) | reveal(study.truth & ~old, 0.05, rng)
             yield "the oldest are 4 times as often known", study, biased
-            blurred = Study(study.seed, 0.4)
-            yield "overlap 0.4", blurred, blurred.known
+            for overlap in 0.4, 1:
+                blurred = Study(study.seed, overlap)
+                yield f"overlap {overlap}", blurred, blurred.known
 
 
 def _peaks(study: Study, known: np.ndarray) -> Iterator[dict[str, Any]]:
     planted = known[study.truth].mean()
     for network in NETWORKS.value:
-        found = peak(in_sample(study, known, network))["theta11"]
-        yield {"network": network, "planted": planted, "peak": found, "error": abs(found - planted)}
+        curve = in_sample(study, known, network)
+        found, top = peak(curve)[["theta11", "log_likelihood"]]
+        yield {
+            "network": network,
+            "planted": planted,
+            "peak": found,
+            "error": abs(found - planted),
+            "fall": top - curve["log_likelihood"].iloc[-1],
+        }
 
 
 def peaks(study: Study) -> None:
@@ -53,6 +64,7 @@ def peaks(study: Study) -> None:
         median=("peak", "median"),
         highest=("peak", "max"),
         mean_error=("error", "mean"),
+        median_fall=("fall", "median"),
     )
     study.write("peak_errors", summary)
 
