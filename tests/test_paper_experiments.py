@@ -88,13 +88,11 @@ def test_ranks_give_the_auc_and_count_a_group_once():
     rng = np.random.default_rng(0)
     sought, groups = rng.random(500) < 0.2, np.arange(500)
     score = (rng.normal(size=500) + sought).round(1)
-    strata = groups % 2
-    score += 3 * strata
-    once = ranks(score, sought, ~sought, groups, strata)
+    baseline = score + rng.normal(size=500)
+    once = ranks(score, baseline, sought, ~sought, groups)
     assert once["auc"] == pytest.approx(roc_auc_score(sought, score))
-    within = [roc_auc_score(sought[start::2], score[start::2]) for start in (0, 1)]
-    assert once["matched_auc"] == pytest.approx(np.take(within, strata[sought]).mean())
-    twice = ranks(*(np.tile(part, 2) for part in (score, sought, ~sought, groups, strata)))
+    assert once["gain"] == pytest.approx(once["auc"] - roc_auc_score(sought, baseline))
+    twice = ranks(*(np.tile(part, 2) for part in (score, baseline, sought, ~sought, groups)))
     assert twice == pytest.approx(once | {"sought": 2 * sought.sum()})
 
 

@@ -3,6 +3,7 @@
 It also writes the table of features, for the other scripts' ``--table``.
 """
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ PATTERNS = flags.DEFINE_string(
 _SOURCE = "human_introns.tsv"
 _BIASES = ["species_seen", "length"]
 _TOP = 0.01
-_LENGTH_CLASSES = 10
+_BASELINE = "missingness_and_length"
 
 
 def _tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -59,7 +60,7 @@ def _designs(
         "with_bias": (with_biases, {"bias": _BIASES}),
         "missingness": (missing, baseline),
         "length": (table[["length"]], baseline),
-        "missingness_and_length": (missing.assign(length=table["length"]), baseline),
+        _BASELINE: (missing.assign(length=table["length"]), baseline),
     }
 
 
@@ -88,9 +89,8 @@ def _fits(table: pd.DataFrame, missing: pd.DataFrame) -> Iterator[dict[str, Any]
         "snoRNA hosts": kinds["snoRNA hosts"],
         "half of the genes": hosts & table["gene"].isin(genes[::2]).to_numpy(),
     }
-    lengths = pd.qcut(table["length"], _LENGTH_CLASSES, duplicates="drop")
-    strata = table.groupby(["species_seen", lengths]).ngroup().to_numpy()
     for hiding, hidden in hidings.items():
+        scores, answers = {}, {}
         for name, (columns, settings) in _designs(table, missing).items():
             model = RNLNClassifier(rounds=ROUNDS.value, random_state=SEED.value, **settings)
             model.fit(columns, hosts & ~hidden, gene)
@@ -98,12 +98,13 @@ def _fits(table: pd.DataFrame, missing: pd.DataFrame) -> Iterator[dict[str, Any]
             if listed and not hidden.any() and name in ("features", "with_bias"):
                 _describe_the_top(name, table, model)
             # Hidden hosts are sought in the list. The posterior of a known row is 1.
-            score = model.posterior_ if listed and hidden.any() else model.probability_
-            sought = {"hidden": hidden} if hidden.any() else {"known": hosts, **kinds}
-            answer = estimates(model) | {"corrected": ", ".join(map(str, model.bias_.columns))}
-            for which, rows in sought.items():
-                found = ranks(score, rows, ~hosts, gene, strata)
-                yield {"hidden": hiding, "fit": name, "ranked": which, **found, **answer}
+            scores[name] = model.posterior_ if listed and hidden.any() else model.probability_
+            corrected = ", ".join(map(str, model.bias_.columns))
+            answers[name] = estimates(model) | {"corrected": corrected}
+        sought = {"hidden": hidden} if hidden.any() else {"known": hosts, **kinds}
+        for which, name in itertools.product(sought, scores):
+            found = ranks(scores[name], scores[_BASELINE], sought[which], ~hosts, gene)
+            yield {"hidden": hiding, "ranked": which, "fit": name, **found, **answers[name]}
 
 
 def human() -> None:
