@@ -44,17 +44,21 @@ def as_values(cells: pd.Series) -> tuple[Values, bool]:
 
 def _splits_labels(values: Values, z: Known, ordered: bool) -> bool:
     """Whether some threshold, or set of a few categories, all but reproduces the label."""
-    rarer = min(z.sum(), (~z).sum())
-    codes = np.unique(values, return_inverse=True)[1]
-    known, rows = np.bincount(codes, z), np.bincount(codes)
-    if np.count_nonzero(known) <= min(_MOST_CATEGORIES, z.sum() / _FEWEST):
-        mistakes = np.minimum(known, rows - known).sum()
+    known, unlabeled = np.sort(values[z]), np.sort(values[~z])
+    if (rarer := min(len(known), len(unlabeled))) < _FEWEST:
+        return False
+    edges = np.flatnonzero(np.concatenate([[True], known[1:] != known[:-1], [True]]))
+    # For each value of a known row: the rows of each label that lie below it, and up to it.
+    own = known[edges[:-1]]
+    below, up_to = unlabeled.searchsorted(own, "left"), unlabeled.searchsorted(own, "right")
+    if len(own) <= min(_MOST_CATEGORIES, len(known) / _FEWEST):
+        mistakes = np.minimum(edges[1:] - edges[:-1], up_to - below).sum()
     elif ordered:
-        if_high_is_known = (~z).sum() + np.r_[0, np.cumsum(2 * known - rows)]
-        mistakes = min(if_high_is_known.min(), len(z) - if_high_is_known.max())
+        if_high_is_known = (edges[:-1] - below).min() + len(unlabeled)
+        mistakes = min(if_high_is_known, (up_to - edges[1:]).min() + len(known))
     else:
         return False
-    return bool(rarer >= _FEWEST and mistakes <= _MISTAKES * max(rarer - 2 * _FEWEST, 0))
+    return bool(mistakes <= _MISTAKES * max(rarer - 2 * _FEWEST, 0))
 
 
 def _marked_share(values: Values, z: Known) -> float:
@@ -64,15 +68,23 @@ def _marked_share(values: Values, z: Known) -> float:
     """
     blank, unlabeled = np.isnan(values), np.sort(values[~z])
     marks = blank, ~blank, ~blank & (values != unlabeled[len(unlabeled) // 2])
-    pure = [z[mark].sum() for mark in marks if mark.sum() >= 2 * _FEWEST and z[mark].mean() > _PURE]
-    return max(pure, default=0) / z.sum() if z.mean() < 0.5 else 0.0
+    counts = [(np.count_nonzero(mark & z), np.count_nonzero(mark)) for mark in marks]
+    pure = [known for known, rows in counts if rows >= 2 * _FEWEST and known / rows > _PURE]
+    return max(pure, default=0) / (len(z) - len(unlabeled)) if 2 * len(unlabeled) > len(z) else 0.0
 
 
 def _is_copy(values: Values, z: Known, ordered: bool) -> bool:
     blank = np.isnan(values)
-    return (not blank.all() and _splits_labels(values[~blank], z[~blank], ordered)) or (
-        bool(blank.any()) and _splits_labels(1.0 * blank, z, True)
+    if not blank.any():
+        return _splits_labels(values, z, ordered)
+    return _splits_labels(values[~blank], z[~blank], ordered) or _splits_labels(
+        1.0 * blank, z, True
     )
+
+
+def _dense(cells: pd.Series) -> pd.Series:
+    """Choosing rows of a sparse column takes far longer."""
+    return cells.sparse.to_dense() if isinstance(cells.dtype, pd.SparseDtype) else cells
 
 
 def find_leaks(table: pd.DataFrame, z: Known, skip: Sequence[int] = ()) -> Leaks:
@@ -80,11 +92,13 @@ def find_leaks(table: pd.DataFrame, z: Known, skip: Sequence[int] = ()) -> Leaks
     rarer = min(z.sum(), (~z).sum())
     if rarer < _FEWEST:
         return Leaks()
+    columns = (cells for _, cells in table.items())
     if (share := max(_MOST_ROWS / len(z), 500 / rarer)) < 1:
-        rows = np.random.default_rng(0).random(len(z)) < share
-        table, z = table[rows], z[rows]
+        rows = np.flatnonzero(np.random.default_rng(0).random(len(z)) < share)
+        columns = (_dense(cells).iloc[rows] for cells in columns)
+        z = z[rows]
     copies, marked = [], []
-    for index, (_, cells) in enumerate(table.items()):
+    for index, cells in enumerate(columns):
         if index not in skip:
             values, ordered = as_values(cells)
             share = _marked_share(values, z)

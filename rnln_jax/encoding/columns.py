@@ -43,6 +43,13 @@ def as_words(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.where(codes < 0, len(words), codes), [*words, ""]
 
 
+def _quantile(ordered: Float[np.ndarray, " rows"], share: float, unit: float) -> float:
+    """NumPy's usual one, of sorted values. In ``unit``s, no difference can overflow."""
+    place, part = divmod(share * (len(ordered) - 1), 1)
+    below, above = ordered[int(place) : int(place) + 2] / unit
+    return below + part * (above - below)
+
+
 @dataclass(frozen=True)
 class NumberColumn:
     """A monotone map, linear between knots and flat beyond them.
@@ -60,28 +67,33 @@ class NumberColumn:
     @classmethod
     def fit(cls, cells: pd.Series) -> Self:
         numbers = as_numbers(cells)
-        missing_share = float(np.isnan(numbers).mean())
+        missing_share = int(np.count_nonzero(np.isnan(numbers))) / len(numbers)
         values = np.sort(numbers[np.isfinite(numbers)])
         values[np.abs(values) < _TINY] = 0
         if not len(values) or values[0] == values[-1]:
             return cls([], [], missing_share)
-        knots = np.unique(values[np.round(_KNOT_QUANTILES * (len(values) - 1)).astype(int)])
-        if np.isin(values, knots[[0, -1]]).all():
-            outputs = 2 * (np.arange(2) - np.mean(values == knots[1]))
-            return cls(knots.tolist(), outputs.tolist(), missing_share)
-        # The extremes are capped first, so that one wild cell cannot flatten the rest.
-        size = np.abs(knots).max()
-        inner = np.quantile(values / size, [0.002, 0.998])
-        capped = np.clip(values / size, *inner) if inner[0] < inner[1] else values / size
-        score = np.clip((knots / size - capped.mean()) / max(capped.std(), 1e-300), -1e6, 1e6)
-        rank = np.searchsorted(values, knots, "left") + np.searchsorted(values, knots, "right")
+        # A wide table comes here thousands of times, so each distinct value is handled once.
+        edges = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
+        distinct, shares = values[edges[:-1]], (edges[1:] - edges[:-1]) / len(values)
+        if len(distinct) == 2:
+            return cls(distinct.tolist(), (2 * (np.arange(2) - shares[1])).tolist(), missing_share)
+        knots = np.unique(values[np.rint(_KNOT_QUANTILES * (len(values) - 1)).astype(int)])
+
+        def scores(of: np.ndarray, among: np.ndarray) -> np.ndarray:
+            mean = shares @ among
+            return (of - mean) / max(math.sqrt(shares @ np.square(among - mean)), 1e-300)
 
         def standardised(outputs: np.ndarray) -> np.ndarray:
-            mapped = np.interp(values, knots, outputs)
-            return (outputs - mapped.mean()) / mapped.std()
+            return scores(outputs, np.interp(distinct, knots, outputs))
 
+        # The extremes are capped first, so that one wild cell cannot flatten the rest.
+        size = max(-knots[0], knots[-1])
+        low, high = (_quantile(values, share, size) for share in (0.002, 0.998))
+        capped = (distinct / size).clip(low, high) if low < high else distinct / size
+        score = scores(knots / size, capped).clip(-1e6, 1e6)
+        rank = values.searchsorted(knots, "left") + values.searchsorted(knots, "right")
         outputs = standardised(standardised(score / np.hypot(1, score / 3)) + standardised(rank))
-        return cls(knots.tolist(), np.clip(outputs, -6, 6).tolist(), missing_share)
+        return cls(knots.tolist(), outputs.clip(-6, 6).tolist(), missing_share)
 
     @property
     def width(self) -> int:
@@ -95,7 +107,7 @@ class NumberColumn:
             inputs.append(np.where(missing, 0, np.interp(numbers, self.knots, self.outputs)))
         if 0 < self.missing_share < 1:
             inputs.append(2 * (missing - self.missing_share))
-        return np.stack(inputs, axis=1)
+        return np.array(inputs).T
 
     def hashes(self, cells: pd.Series) -> UInt64[np.ndarray, " rows"]:
         return pd.util.hash_array(as_numbers(cells))

@@ -112,7 +112,8 @@ class TableEncoder:
             out = x[start : start + step]
             for column, span, (_, cells) in parts:
                 if column.width:
-                    out[:, span] = column.encode(cells.iloc[start : start + step])
+                    own = cells.iloc[start : start + step] if step < len(cells) else cells
+                    out[:, span] = column.encode(own)
             self.whiten(out)
 
         with in_threads(fill, range(0, len(table), step)) as blocks:
