@@ -69,11 +69,18 @@ def test_the_features_of_a_worked_example():
     }
     assert_frame_equal(table[[*expected]], pd.DataFrame(expected))
     assert (table["loglike"] < 0).tolist() == [True, True, True, True, False]
-    for note in "labels: 'functional'", "all 0: 'in_amphibians', 'in_protist'", "2 of 5":
+    for note in "all 0: 'in_amphibians', 'in_protist'", "2 of 5":
         assert note in words
     assert "does not have: 'in_mammal'." in words
+    assert "copied as labels" not in words
     data = read_dataset(Path("patterns_features.tsv"), Roles("functional", id="intron"))
     assert data.features.columns.tolist() == [*NAMES, "in_mammal"]
+
+
+def test_a_column_that_could_be_a_species_is_named():
+    assert (
+        "copied as labels: 'Frog'" in features(patterns=PATTERNS.replace("functional", "Frog"))[1]
+    )
 
 
 def test_python_gives_the_same_and_keeps_the_index():

@@ -11,6 +11,7 @@ from rnln_jax.introns.clades import clade_notes, clades_of, flag_species
 from rnln_jax.introns.gain_loss import Sites, log_likelihoods
 from rnln_jax.introns.parsimony import lca_age, sankoff_cost
 from rnln_jax.introns.patterns import (
+    LABEL,
     MISSING,
     PRESENT,
     Patterns,
@@ -100,7 +101,9 @@ def _notes(
             f"The tree is not dated: {tree.undated}. So lca_age is left out. For it, give "
             "lengths in millions of years, with every species equally far from the root."
         )
-    if doubtful := [name for name in others if looks_like_a_species(others[name])]:
+    if doubtful := [
+        name for name in others if name != LABEL and looks_like_a_species(others[name])
+    ]:
         yield (
             "These columns look like patterns but name no species of the tree, so they were "
             f"copied as labels: {some(doubtful, 20)}. If one is a species, add it to the tree."
