@@ -163,7 +163,8 @@ def _importance(fit: Numbers) -> Panel:
     )
     if fit.answer.bias.columns:
         named = some([str(name)[:32] for name in fit.answer.bias.columns])
-        caption += f" Bars are about being positive. What predicts being known is starred: {named}."
+        star = " (starred)" * bool((top["bias_ratio"] > 0).any())
+        caption += f" Bars are about being positive. What predicts being known{star}: {named}."
     if len(top) < len(fit.importances):
         caption += f" These are the top {len(top)} of {len(fit.importances):,}."
     if fit.words.no_list:
