@@ -16,6 +16,7 @@ Labels = Shaped[Array, " rows"]
 Scalar = Float[Array, ""]
 
 
+@jax.jit
 def restricted_channel(theta11: ArrayLike) -> Float[Array, "*models 2 2"]:
     """The channel of section 2.2, in which a negative is never known.
 

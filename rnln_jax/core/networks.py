@@ -1,6 +1,7 @@
 """Networks for g(x), and the forward pass through any Flax module."""
 
 import inspect
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -62,7 +63,10 @@ class _Dense(nn.Module):
     @nn.compact
     def __call__(self, h: Float[Array, "_ _"], train: bool) -> Float[Array, "units rows"]:
         def draw(key: PRNGKeyArray, spread: float, *shape: int) -> Array:
-            return spread * jax.random.normal(key, shape, h.dtype)
+            if not spread:
+                return jnp.zeros(shape, h.dtype)
+            # The same numbers as for the shape itself, which takes a second longer to compile.
+            return spread * jax.random.normal(key, (math.prod(shape),), h.dtype).reshape(shape)
 
         layout = "ri" if self.name == "input" else "ir"
         inputs = h.shape[layout.index("i")]
