@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -140,6 +142,16 @@ def test_profile_likelihood_rises_to_a_plateau(easy):
     assert_allclose(likelihood[2:], ideal, atol=45)
     assert profile["hidden_share"][2] == pytest.approx(easy.truth[~easy.known].mean(), abs=0.03)
     assert profile["hidden_share"][4] == 0
+
+
+def test_profile_likelihood_reaches_the_maximum_when_few_rows_are_known():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, (50_000, 2))
+    known = rng.random(len(x)) < 0.001 * np.exp(0.5 * x[:, 0])
+    exact = LogisticRegression(C=1e9, tol=1e-9).fit(x, known)
+    best = -log_loss(known, exact.predict_proba(x), normalize=False)
+    profile = profile_likelihood(x, known, [0.5, 1.0], network="logistic", restarts=1)
+    assert_allclose(profile["log_likelihood"], best, atol=1)
 
 
 @pytest.mark.parametrize("thetas", [[], [0], [1.2], [np.nan], 0.5])

@@ -19,7 +19,9 @@ from rnln_jax.scheduling.sizes import rows_at_once
 from rnln_jax.scheduling.sweeps import sweep
 
 THETAS = np.linspace(0.01, 0.99, 99)
-_ROUNDS = 1000
+_ROUNDS, _RARE = 1000, 0.02
+"""The logits must fall from 0 to the log of the known share. Below this share that takes longer,
+and a fit that stops short makes a false peak."""
 
 
 @partial(jax.jit, static_argnums=0)
@@ -65,7 +67,8 @@ def in_sample_profile(
     if restarts < 1:
         raise InputError("restarts must be at least 1.")
     models, plan = grid(thetas, restarts, seed=seed), choose_plan(sample, Settings())
-    optimizer, schedule = adam(plan.learning_rate, _ROUNDS), Schedule(_ROUNDS, plan.batch)
+    rounds = _ROUNDS * int(np.ceil(np.log(sample.known_share) / np.log(_RARE)))
+    optimizer, schedule = adam(plan.learning_rate, rounds), Schedule(rounds, plan.batch)
     trained = sweep(network, optimizer, sample.x, sample.z, models, schedule, progress=progress)
     tries = _summarise(network, trained, sample).reshape(len(thetas), restarts, 2)
     best = np.nan_to_num(tries[..., 1], nan=-np.inf).argmax(axis=1)
