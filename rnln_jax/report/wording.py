@@ -274,6 +274,7 @@ def on_checks(result: Result) -> str:
         widths = ", ".join(f"{width:,.0f} rows after {n}" for n, width in result.widths.items())
         sentences.append(
             f"If you check the first rows of to_check.tsv, expect an interval as wide as {widths} "
-            f"{'more ' * any(answer.checked)}checks."
+            f"{'more ' * any(answer.checked)}checks. It will not lean on the two assumptions, so "
+            "after a few checks it can be wider than this one."
         )
     return " ".join(sentences)

@@ -169,7 +169,6 @@ def fit_curves(
             values += departure.log_likelihood_of_checks(log_odds, outcomes)
         return np.nan_to_num(values, nan=-1e30, neginf=-1e30)
 
-    points = sample_posterior(
-        log_likelihood, _PARAMETERS + departure.PARAMETERS * bool(checks), rng
-    )
+    parameters = _PARAMETERS + departure.PARAMETERS * bool(checks)
+    points = sample_posterior(log_likelihood, parameters, rng, several_peaks=limits.max_bias > 1)
     return curves_at(points, limits, bins)._replace(checks=checks)
