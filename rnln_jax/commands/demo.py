@@ -15,6 +15,7 @@ def demo(*, out: Output, seed: int, **options: Any) -> None:
     print("This demo runs on simulated introns. It says nothing about real ones.\n")
     data = Dataset(row_numbers(len(known)), features, known, simulated=True)
     data = data._replace(notes=["The introns are simulated."])
+    options |= {"name": "Simulated introns", "positive": "known to be functional"}
     result = fit_and_write(data, folder, {}, random_state=seed, **options)
     low, high = result.model.answer.prior_interval
     where = "inside" if low <= truth.mean() <= high else "outside"

@@ -53,7 +53,7 @@ def _of_column(cells: pd.Series, z: Known, is_feature: bool) -> float:
     """The evidence that rows with one value are relatives."""
     values, ordered = as_values(cells)
     of_known = np.sort(values[z])
-    if np.count_nonzero(np.diff(of_known) == 0) < _FEWEST_FAMILIES / 2:
+    if np.count_nonzero(of_known[1:] == of_known[:-1]) < _FEWEST_FAMILIES / 2:
         return 0.0
     if np.count_nonzero(values == of_known[len(of_known) // 2]) > _LARGEST * len(z):
         return 0.0  # as below, but without a sort

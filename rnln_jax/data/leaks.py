@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 
+from rnln_jax.encoding.columns import as_numbers
 from rnln_jax.messages import some
 
 Known = Bool[np.ndarray, " rows"]
@@ -37,8 +38,8 @@ def as_values(cells: pd.Series) -> tuple[Values, bool]:
     """A column as numbers or as codes of its categories, NaN if blank, and whether as numbers."""
     if cells.dtype == object:
         cells = cells.infer_objects()
-    if cells.dtype.kind in "biuf":
-        return cells.to_numpy(float, na_value=np.nan), True
+    if cells.dtype.kind in "biufmM":
+        return as_numbers(cells), True
     return np.where(cells.isna(), np.nan, pd.factorize(cells.astype("str"))[0]), False
 
 

@@ -104,6 +104,8 @@ def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
     drop = jnp.where(limits.two_samples, jnp.log(ratio), logit(top) - logit(top / ratio))
     drop = jnp.where(ratio > 1, drop, 0)
     purity = 1 - jax.nn.sigmoid(LOGIT_IMPURITY.at(impurity, slope)) / 2
+    # The population's best rows are as pure however many known rows are stacked on them.
+    purity = jnp.where(limits.two_samples, purity / (1 - top + top * purity), purity)
     return shape_of(points), Labelling(
         logit(top), drop, *steps, GAIN.at(gain), LEAK.at(leak), purity
     )
