@@ -24,10 +24,13 @@ def expected_widths(curves: Curves, rng: np.random.Generator) -> dict[int, float
     mean, noise = chance.mean(axis=1), (chance * (1 - chance)).mean(axis=1) + 1e-6
     weights = unknown * doubt(mean, bins.unlabeled)
     covariance, widths = np.atleast_2d(np.cov(chance)), {}
+    share = np.average(mean, weights=bins.unlabeled)
+    of_population = curves.limits.two_samples * bins.unlabeled.sum() * share * (1 - share)
     for count in (count for count in CHECKS if count <= unknown.sum()):
         checked = np.minimum(count * weights / weights.sum(), unknown) + 1e-9
         rest = unknown - checked
         with_total = covariance @ rest
         explained = with_total @ np.linalg.solve(covariance + np.diag(noise / checked), with_total)
-        widths[count] = 3.92 * float(np.sqrt(max(rest @ with_total - explained + rest @ noise, 0)))
+        variance = rest @ with_total - explained + rest @ noise + of_population
+        widths[count] = 3.92 * float(np.sqrt(max(variance, 0)))
     return widths
