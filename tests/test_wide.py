@@ -55,7 +55,7 @@ def test_a_folds_networks_see_nothing_of_its_labels(known):
 
 
 def test_sums_do_not_separate_the_training_rows_by_chance(known):
-    sums = Projector(noise(), known)(FOLD).x[0, 0, FOLD[0] != 0, :6]
+    sums = Projector(noise(), known)(FOLD).x[0, 0, FOLD[0] != 0, :8]
     assert max(auc(column, known[FOLD[0] != 0]) for column in sums.T) < 0.62
 
 
@@ -80,6 +80,14 @@ def test_a_pair_is_found_of_which_neither_column_tells_anything():
     x = noise()
     z = reveal(x[:, 7] * x[:, 400] > 0.3, 0.8, np.random.default_rng(0))
     assert all({7, 400} <= set(kept) for kept in Projector(x, z)(FOLD).columns[0])
+
+
+@pytest.mark.parametrize("by", [0.8, 2.0])
+def test_a_signal_beneath_more_factors_than_there_is_room_for_is_kept(known, by):
+    x, truth = shifted(30, by)
+    x += noise(1)[:, :30] @ noise(2)[:30] / 2
+    sums = Projector(x - x.mean(axis=0), known)(FOLD).held_out(0, slice(None))[:, :8]
+    assert max(auc(column, truth) for column in sums.T) > (0.99 if by > 1 else 0.85)
 
 
 def test_axes_are_the_principal_components_that_stand_out():

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from scipy import linalg
 
 from rnln_jax.encoding.sparse import Matrix
@@ -49,6 +49,10 @@ class Axes(NamedTuple):
         found = from_first_host(found[:count])
         left = np.maximum(variances - np.square(directions) @ found, 0.02 * variances)
         return cls(directions.astype("f4"), found.astype("f4"), left.astype("f4"))
+
+    def only(self, kept: Bool[np.ndarray, " axes"]) -> Self:
+        left = self.left + np.square(self.directions[:, ~kept]) @ self.variances[~kept]
+        return type(self)(self.directions[:, kept], self.variances[kept], left)
 
     def without(self, vectors: Vectors) -> Vectors:
         """What is left of the vectors outside the axes."""

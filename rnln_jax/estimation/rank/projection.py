@@ -29,7 +29,7 @@ Columns = Int[np.ndarray, " kept"]
 _DOUBTS = (-np.inf, 2.0, 5.0)
 """For each kind of weighted sum, the log-odds beforehand against an input's mattering."""
 
-_SUMS = 2 * len(_DOUBTS)
+_SUMS = 3 * len(_DOUBTS) - 1
 _ROOM = 24, 96
 """Within these limits, every 4 known rows make room for one input and one component."""
 
@@ -48,6 +48,24 @@ _WITHOUT[*_LEFT_OUT.T] = _WITHOUT[*_LEFT_OUT.T[::-1]] = range(len(_LEFT_OUT))
 def is_projected(network: nn.Module, encoder: Encoder) -> bool:
     """A module of the user's own may give meaning to each input's place, so it gets them all."""
     return type(network) is MLP and isinstance(encoder, TableEncoder) and encoder.is_wide
+
+
+def _own_part(
+    on_axes: Float[np.ndarray, "rows axes"], squared_lengths: Float[np.ndarray, " rows"]
+) -> Float[np.ndarray, " axes"]:
+    """The part of a row's place on each axis that comes from its own pull on that axis."""
+    along = np.square(on_axes)
+    return (squared_lengths - along.sum(axis=1)) @ along / np.square(along.sum(axis=0))
+
+
+def _doubted(
+    weights: Float[np.ndarray, "sets n"],
+    scores: Float[np.ndarray, "sets n"],
+    doubts: tuple[float, ...],
+) -> Float[np.ndarray, "sets doubts n"]:
+    """Each weight times the chance that it is no accident, given its normal score."""
+    evidence = np.square(scores) / 2
+    return np.stack([weights * special.expit(evidence - doubt) for doubt in doubts], axis=1)
 
 
 class Projection(NamedTuple):
@@ -80,23 +98,18 @@ class Projector:
     def __init__(self, x: Matrix, z: Bool[np.ndarray, " rows"]) -> None:
         self.x, self.z, self.squares = x, z, x * x
         self.moments, self.of_squares = screening.column_moments(x)
-        self.axes = Axes.of(x, self.moments.variance, _ROOM[1])
-        self.on_axes = x @ self.axes.directions
+        found = Axes.of(x, self.moments.variance, _ROOM[1])
+        on_axes, lengths = x @ found.directions, self.squares @ np.ones(x.shape[1], "f4")
+        stable = from_first_host(_own_part(on_axes, lengths) < _MOST_OWN)
+        self.axes, self.on_axes = found.only(stable), on_axes[:, stable]
         room = int(np.clip(z.sum() // 4, *_ROOM))
-        kept = np.flatnonzero(self._own_part() < _MOST_OWN)[:room]
         # Half whitened, as in a narrow table, and on average twice as spread as an input.
-        spreads = np.sqrt(self.axes.variances[kept])
-        gains = 2 * np.sqrt(self.moments.variance.mean() * len(kept) / (spreads.sum() * spreads))
-        self.components = (self.axes.directions[:, kept] * gains).T
-        self.on_components = self.on_axes[:, kept] * gains
-        self.width = -(-(_SUMS + len(kept) + room) // 16) * 16
+        spreads = np.sqrt(self.axes.variances[:room])
+        gains = 2 * np.sqrt(self.moments.variance.mean() * len(spreads) / (spreads.sum() * spreads))
+        self.components = (self.axes.directions[:, :room] * gains).T
+        self.on_components = self.on_axes[:, :room] * gains
+        self.width = -(-(_SUMS + len(spreads) + room) // 8) * 8
         self.splits = int(np.clip(_CELLS // (FOLDS * len(z) * self.width), 1, _MOST_SPLITS))
-
-    def _own_part(self) -> Float[np.ndarray, " axes"]:
-        """The part of a row's place on each axis that comes from its own pull on that axis."""
-        along = np.square(self.on_axes)
-        off = self.squares @ np.ones(self.x.shape[1], "f4") - along.sum(axis=1)
-        return off @ along / np.square(along.sum(axis=0))
 
     def _columns(self, contrast: screening.Contrasts, scores: list[screening.PerInput]) -> Columns:
         """The inputs that each of the tests and the search for pairs find, taken in turn."""
@@ -129,15 +142,16 @@ class Projector:
         tests = zip(contrast[outer], plain[outer], beyond_axes[outer], of_squares, strict=True)
         columns = [self._columns(labels, scores) for labels, *scores in tests]
 
-        # Linear discriminants, as if the inputs were independent and with their covariance
-        kinds = (
-            (ties / (variance + variance.mean() / 4), plain),
-            (self.axes.solve(ties), beyond_axes),
+        # Linear discriminants: of independent inputs, with their covariance, and of the axes alone
+        solved, along = self.axes.solve(ties), ties @ self.axes.directions
+        parts = (
+            _doubted(ties / (variance + variance.mean() / 4), plain, _DOUBTS),
+            solved[:, None],
+            self.axes.solve(_doubted(solved, beyond_axes, _DOUBTS[1:])),
+            _doubted(along / self.axes.variances, along / self.axes.variances**0.5, _DOUBTS[1:])
+            @ self.axes.directions.T,
         )
-        weights = np.stack(
-            [w * special.expit(np.square(s) / 2 - doubt) for w, s in kinds for doubt in _DOUBTS], 1
-        )
-        weights[:, len(_DOUBTS) + 1 :] = self.axes.solve(weights[:, len(_DOUBTS) + 1 :])
+        weights = np.concatenate(parts, axis=1)
         sums = (self.x @ weights.reshape(-1, len(variance)).T).reshape(len(fold), -1, _SUMS)
         unused = ~used / np.maximum((~used).sum(axis=1, keepdims=True), 1)
         spread = np.sqrt(np.einsum("sr,rsk->sk", unused, np.square(sums)))

@@ -28,6 +28,7 @@ from rnln_jax.estimation.rank.axes import Axes
 from rnln_jax.estimation.rank.projection import is_projected
 from rnln_jax.estimation.rank.ranking import Ranking
 from rnln_jax.estimation.rank.rescoring import Rescorer
+from rnln_jax.estimation.rank.screening import discoveries
 
 Inputs = Float[np.ndarray, "rows inputs"]
 
@@ -121,6 +122,9 @@ class Search:
         """The columns most tied to the label among the top rows."""
         top = self.position >= np.quantile(self.position[self.z], 0.25)
         tie = ties(self.plain[top], self.z[top])
+        if self.encoder.is_wide:  # or chance ties would crowd out a column that tells the label
+            overall = ties(self.plain, self.z) / self.z.std()
+            tie[discoveries(overall, len(overall))] += tie.max()
         spans = {c: span for c, span in enumerate(self.encoder.spans) if span.stop > span.start}
         return sorted(spans, key=lambda column: -tie[spans[column]].max())
 
