@@ -74,7 +74,7 @@ def test_a_file_of_format_1_still_opens_whole():
     assert "random sample" in model.assumptions_[0]
 
 
-@pytest.mark.parametrize("name", ["format1", "format2"])
+@pytest.mark.parametrize("name", ["format1", "format2", "format3"])
 def test_an_older_file_can_be_saved_again_with_nothing_lost(name, tmp_path):
     old = RNLNClassifier.load(Path(__file__).parent / f"models/{name}.safetensors")
     old.save(tmp_path / "new")
@@ -101,3 +101,12 @@ def test_a_file_of_format_3_still_opens_whole():
     assert probability[:, 1] == pytest.approx([0.002086, 0.342549, 0.998135], abs=1e-5)
     assert (model.prior_, model.if_random_.prior) == pytest.approx((0.385428, 0.234721), abs=1e-6)
     assert model.bias == model.bias_.columns == ["papers"]
+
+
+def test_a_file_of_format_4_still_opens_whole():
+    """The file was fitted on a simulated table. The numbers are what it gave when saved."""
+    model = RNLNClassifier.load(Path(__file__).parent / "models/format4.safetensors")
+    rows = pd.DataFrame({"feature_1": [0, 1.6, 3], "feature_2": [0, np.nan, -1]})
+    assert model.predict_proba(rows)[:, 1] == pytest.approx([0.00661, 0.335427, 0.947688], abs=1e-5)
+    assert model.prior_ == model.hidden_share_ == pytest.approx(0.364015, abs=1e-6)
+    assert (model.two_samples, model.answer_.checked) == (True, (11, 35))

@@ -19,11 +19,11 @@ def _which(fit: Numbers, leads: dict[str, Any] | None) -> str:
     if leads is None:
         return f"There is no ranked list: {fit.words.no_list}."
     top, expected, rows = leads["top"], round(leads["expected"]), fit.result.candidates
-    last = rows[rows["rank"] == top].iloc[0]
+    enrichment, recall = rows[["enrichment", "recall"]].to_numpy()[fit.result.order[top - 1]]
     gain = (
-        f"The top {top} candidates are {last['enrichment']:.1f} times as rich in positives as a "
-        f"random pick, and hold {percent(last['recall'])} of the hidden ones. "
-    ) * bool(last["recall"] >= 0)
+        f"The top {top} candidates are {enrichment:.1f} times as rich in positives as a "
+        f"random pick, and hold {percent(recall)} of the hidden ones. "
+    ) * bool(recall >= 0)
     spread = "" if fit.words.caveat else " ({:.0f} to {:.0f} over the interval)"
     false = f"{expected} false lead{'s' * (expected != 1)}{spread.format(*leads['interval'])}"
     return f"{gain}Among the top {top}, expect about {false}. {fit.words.caveat}".rstrip()

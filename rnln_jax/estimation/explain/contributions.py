@@ -16,6 +16,7 @@ from jaxtyping import Array, Float, Int, UInt64
 from scipy import special
 
 from rnln_jax.core.networks import Inputs, Variables, forward
+from rnln_jax.data.memory import require_memory
 from rnln_jax.encoding.sequences import SequenceEncoder
 from rnln_jax.results.ensemble import FOLDS, Ensemble
 from rnln_jax.results.model import Model
@@ -105,6 +106,7 @@ def contributions(
     """
     model = fit.model if isinstance(fit, Result) else fit
     encoder, ensemble, calibration = model.encoder.by_column(), model.ensemble, model.calibration
+    require_memory("The explanation of so many rows", 8 * table.size)
     if places is None or ensemble.folds is None:
         places = np.full(len(table), -1)
     average = np.zeros((1, *encoder.row_shape), np.float32)
