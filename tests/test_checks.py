@@ -21,7 +21,7 @@ def unsure():
     """No row is positive more than half the time, so the labels alone give twice the count."""
     rng = np.random.default_rng(0)
     x = rng.standard_normal((2000, 5))
-    truth = rng.random(2000) < 0.5 * special.expit(2 * x[:, 0] - 2)
+    truth = rng.random(2000) < 0.5 * special.expit(1.5 * x[:, 0] - 0.5)
     return Simulated(x, reveal(truth, 0.5, rng), truth)
 
 

@@ -10,7 +10,7 @@ from rnln_jax import RNLNClassifier
 from rnln_jax.core import MLP, forward
 from rnln_jax.data import memory
 from rnln_jax.data.inputs import as_table
-from rnln_jax.data.simulated import reveal
+from rnln_jax.data.simulated import reveal, simulate
 from rnln_jax.encoding.tables import TableEncoder
 from rnln_jax.estimation.explain import importance
 from rnln_jax.estimation.explain.metrics import auc
@@ -130,6 +130,12 @@ def test_shuffled_labels_give_no_signal(thin, known):
 def test_known_rows_noise_does_not_pass_for_kinds_of_positive(thin):
     assert not thin[2].bias_.kinds
     assert thin[2].prior_ == pytest.approx(thin[1].mean(), abs=0.08)
+
+
+def test_noise_passes_for_no_kinds_where_columns_outnumber_the_known_rows():
+    table, known, _ = simulate(600, 400, 10, 0.3, 0.4, 3.8)
+    model = RNLNClassifier(network="logistic", rounds=100, random_state=0).fit(table, known)
+    assert model.bias_.p_value > 0.1
 
 
 def test_rescoring_equals_scoring_changed_rows(thin):

@@ -130,16 +130,18 @@ class Search:
 
     @cached_property
     def _axes(self) -> Float[np.ndarray, "inputs axes"]:
-        x = self.x - self.x.mean(axis=0)
+        x = self.x[:, : self.encoder.width]
+        x = x - x.mean(axis=0)
         return Axes.of(x, (x * x).mean(axis=0), _AXES).directions
 
     def kinds(self, count: int, rng: np.random.Generator) -> Cause:
-        """Cluster the known rows, by k-means, and in a wide table on its principal components.
+        """Cluster the known rows, by k-means, on principal components if inputs are many.
 
-        Among very many inputs, each known row would pull a centre toward its own noise. Only known
+        With many inputs for so few rows, each would pull a centre toward its own noise. Only known
         rows would then be near the small clusters, which would pass for bias.
         """
-        known, wide = self.x[self.z, : self.encoder.width], self.encoder.is_wide
+        known = self.x[self.z, : self.encoder.width]
+        wide = self.encoder.is_wide or known.shape[1] > max(2 * _AXES, len(known) / 2)
         x = (known @ self._axes if wide else known).astype(float)
         if not x.size:
             return Cause(centres=np.zeros((1, self.encoder.width)))
