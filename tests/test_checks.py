@@ -108,6 +108,10 @@ def test_outcomes_as_people_write_them(read, text):
     assert_array_equal(read(text), [1, np.nan, 0, np.nan, np.nan])
 
 
+def test_an_id_of_both_samples_means_the_unlabeled_row(read):
+    assert_array_equal(read("a,no\nb,yes\n", [*"abcda"]), [0, 1, np.nan, np.nan, np.nan])
+
+
 def test_ids_that_are_row_numbers(read):
     text = "gene\tchecked\n1\t1\n2\t0\n3\t1\n4\t1\n"
     assert_array_equal(read(text, [1, 2, 3, 4, 5]), [1, 0, 1, 1, np.nan])
@@ -121,6 +125,8 @@ def test_ids_that_are_row_numbers(read):
         ("a\tyes\nb\tno\na\tno\n", "both yes and no for 'a'"),
         ("a\tyes\nK\tno\n", "known positives, yet were checked as no: 'K'"),
         ("a\tyes\nb\tmaybe\n", "'maybe' among its outcomes"),
+        ("a,yes\nb,\nc,yes\n", "never no"),
+        ("a,yes\nb,-\nc,yes\n", "never no"),
         ("a\nb\n", "no outcomes"),
         ("gene\tchecked\na\t\nb\t\n", "no outcomes"),
         ("a\tyes\t1\nb\tno\t1\n", "several columns"),

@@ -61,12 +61,19 @@ def read_checks(
     if headless and others.iloc[0].pipe(_read_outcomes)[0].isna().all():
         headings, others = others.iloc[0], others.iloc[1:]
     outcomes = _outcome_column(path, others, headings).dropna()
+    if outcomes.all() and np.ptp(outcomes.index) >= len(outcomes):
+        raise InputError(
+            f"{path} has yes for some ids, blanks between them, and never no. Write no for each "
+            "row that proved negative. If none did, take out the lines that were not checked."
+        )
     if len(lost := listed.ids[outcomes.index.difference(match.entries)]):
         raise InputError(
             f"{path} has outcomes for ids that name no single row of the table: {some(lost)}. "
             f"Write them as column {ids.name!r} does, or take them out."
         )
-    by_row = outcomes.reindex(match.entries).groupby(match.rows).agg(["min", "max"])
+    # An id that a known row and an unlabeled one share, as two samples can, means the latter.
+    meant = ~known[match.rows] | ~np.isin(match.entries, match.entries[~known[match.rows]])
+    by_row = outcomes.reindex(match.entries[meant]).groupby(match.rows[meant]).agg(["min", "max"])
     if len(torn := by_row.index[by_row["min"] < by_row["max"]]):
         which = some(ids.iloc[torn].tolist())
         raise InputError(f"{path} has both yes and no for {which}. Keep one outcome for each.")
