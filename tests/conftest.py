@@ -13,9 +13,12 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def scratch_cache(tmp_path_factory):
-    """The programs that tests start share compiled code, but not through the user's own cache."""
+    """Tests and the programs that they start share compiled code, but not in the user's cache."""
+    folder = str(tmp_path_factory.mktemp("compiled"))
+    jax.config.update("jax_compilation_cache_dir", folder)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
         patch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         yield
 

@@ -80,8 +80,7 @@ def test_the_same_seed_gives_the_same_files_in_another_process():
     command = [sys.executable, "-m", "rnln_jax", "fit", "table.csv", "--flagfile=flags", "--out=a"]
     assert subprocess.run(command, capture_output=True, check=True).stderr == b""
     rnln(f"{FIT} --out=b")
-    rnln(f"{FIT} --out=c --seed=1")
-    assert contents("a") == contents("b") != contents("c")
+    assert contents("a") == contents("b")
 
 
 def test_other_forms_of_a_table_give_the_same_estimates():
@@ -185,19 +184,21 @@ def test_nothing_is_overwritten_unasked():
     assert contents("table_rnln") == before
     assert rnln(f"{FIT} --seed=1 --overwrite")[0] == 0
     assert contents("table_rnln")["notes.txt"] == b"mine"
-    assert contents("table_rnln") != before
+    assert contents("table_rnln")["predictions.tsv"] != before["predictions.tsv"]
 
 
 @pytest.mark.parametrize("failure", [OSError("No space left on device"), KeyboardInterrupt()])
 def test_a_failed_run_leaves_earlier_results_whole(monkeypatch, failure):
-    rnln(FIT)
+    Path("table_rnln").mkdir()
+    for name in "summary.json", "predictions.tsv", "report.html":
+        Path("table_rnln", name).write_text("of an earlier run")
     before = contents("table_rnln")
 
     def fail(*_):
         raise failure
 
     monkeypatch.setattr("rnln_jax.commands.fit.save_model", fail)
-    assert rnln(f"{FIT} --seed=1 --overwrite")[0] != 0
+    assert rnln(f"{FIT} --max_bias=1 --overwrite")[0] != 0
     assert contents("table_rnln") == before
 
 
