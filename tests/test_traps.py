@@ -14,7 +14,7 @@ from rnln_jax.data.leaks import find_leaks
 from rnln_jax.data.sample import Sample
 from rnln_jax.data.simulated import simulate
 from rnln_jax.errors import InputError, InputWarning
-from rnln_jax.report.wording import wording
+from rnln_jax.report.wording import on_bias, wording
 
 
 @pytest.mark.parametrize("kind", ["families", "shifted_batch", "annotated"])
@@ -67,6 +67,7 @@ def test_a_copy_of_the_label_gives_a_warning_and_no_ceiling(easy):
         model = RNLNClassifier(random_state=0).fit(table, easy.known)
     assert model.prior_interval_ == (0.16, 1)
     assert "Leave 'feature_5' out" in wording(model.model_).advice
+    assert not on_bias(model.model_)
 
 
 def test_a_theta11_below_the_top_label_rate_is_refused(easy):

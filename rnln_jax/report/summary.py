@@ -23,7 +23,7 @@ def _which(fit: Numbers, leads: dict[str, Any] | None) -> str:
     gain = (
         f"The top {top} candidates are {enrichment:.1f} times as rich in positives as a "
         f"random pick, and hold {percent(recall)} of the hidden ones. "
-    ) * bool(recall >= 0)
+    ) * bool(recall >= 0 and not fit.answer.bias.leaks)
     spread = "" if fit.words.caveat else " ({:.0f} to {:.0f} over the interval)"
     false = f"{expected} false lead{'s' * (expected != 1)}{spread.format(*leads['interval'])}"
     return f"{gain}Among the top {top}, expect about {false}. {fit.words.caveat}".rstrip()

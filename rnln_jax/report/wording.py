@@ -234,8 +234,8 @@ def examples(model: Model) -> tuple[str, str]:
 
 
 def on_bias(model: Model) -> str:
-    """What was found of bias, and the answer without any. Empty if none was allowed for."""
-    if model.answer.if_random is None:
+    """What was found of bias, and the answer without any. Empty if there is none to give."""
+    if model.answer.if_random is None or _variant(model.answer) is _VARIANTS["leak"]:
         return ""
     bias, plain = model.answer.bias, wording(replace(model, answer=model.if_random))
     causes = [
