@@ -31,6 +31,7 @@ from rnln_jax.estimation.methods import estimate
 from rnln_jax.estimation.test.contradictions import looks_reversed
 from rnln_jax.files.model_file import load_model, save_model
 from rnln_jax.report.brief import brief
+from rnln_jax.results.design import TO_CHECK
 from rnln_jax.results.model import Model
 from rnln_jax.results.result import Result
 from rnln_jax.results.settings import MAX_BIAS, Network, Seed, Settings
@@ -215,7 +216,7 @@ class RNLNClassifier(ClassifierMixin, BaseEstimator):
             return auc(positive, z)
         return float(roc_auc_score(z, positive, sample_weight=sample_weight))
 
-    def to_check(self, n: int = 200) -> Int[np.ndarray, " n"]:
+    def to_check(self, n: int = TO_CHECK) -> Int[np.ndarray, " n"]:
         """The positions of the unlabeled rows whose true class would tell most, in order."""
         return self.result_.to_check(n)
 

@@ -18,6 +18,7 @@ from rnln_jax.files.dataset import ID_FILES, Dataset, Roles, read_dataset
 from rnln_jax.files.model_file import save_model
 from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.report.page import REPORT_FILES, Report
+from rnln_jax.results.design import TO_CHECK
 from rnln_jax.results.result import Result
 from rnln_jax.results.settings import Settings
 
@@ -32,7 +33,6 @@ FIT_FILES = (
     *REPORT_FILES,
     *VALIDATION_FILES,  # those of an earlier fit would not hold for this one
 )
-_TO_CHECK = 200
 
 
 def fit_and_write(
@@ -80,7 +80,7 @@ def fit_and_write(
         (scratch / "summary.json").write_text(json.dumps(report.summary, indent=2) + "\n")
         write_tsv(predictions := report.predictions, scratch / "predictions.tsv")
         if result.model.answer.verdict != "no_signal" and settings.method != "paper":
-            names = predictions.iloc[result.to_check(_TO_CHECK), : -result.candidates.shape[1]]
+            names = predictions.iloc[result.to_check(TO_CHECK), : -result.candidates.shape[1]]
             names.insert(names.shape[1], OUTCOME, np.nan, allow_duplicates=True)
             write_tsv(names, scratch / "to_check.tsv")
         write_tsv(result.model.profile, scratch / "profile.tsv")

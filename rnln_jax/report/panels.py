@@ -14,7 +14,7 @@ import pandas as pd
 from jaxtyping import Bool
 from matplotlib.figure import Figure
 
-from rnln_jax.files.labels import some
+from rnln_jax.messages import some
 from rnln_jax.report import logos, plots
 from rnln_jax.report.figures import can_draw, new_figure, text_width, use_log_x
 from rnln_jax.report.numbers import Numbers

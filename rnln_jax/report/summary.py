@@ -19,7 +19,7 @@ def _which(fit: Numbers, leads: dict[str, Any] | None) -> str:
     if leads is None:
         return f"There is no ranked list: {fit.words.no_list}."
     top, expected, rows = leads["top"], round(leads["expected"]), fit.result.candidates
-    enrichment, recall = rows[["enrichment", "recall"]].to_numpy()[fit.result.order[top - 1]]
+    enrichment, recall = rows[["enrichment", "recall"]].iloc[fit.result.order[top - 1]]
     gain = (
         f"The top {top} candidates are {enrichment:.1f} times as rich in positives as a "
         f"random pick, and hold {percent(recall)} of the hidden ones. "

@@ -31,16 +31,16 @@ def candidates(
     posterior: Float[np.ndarray, " rows"],
     z: Bool[np.ndarray, " rows"],
     theta11: Float[np.ndarray, " rows"],
-    checked: Float[np.ndarray, " rows"] | None = None,
+    unknown: Bool[np.ndarray, " rows"],
+    checked: Float[np.ndarray, " rows"] | None,
 ) -> pd.DataFrame:
     """The columns of ``predictions.tsv`` after the id, in the rows' own order.
 
     ``q_value`` is the mean of 1 − posterior from rank 1 down to the row. Without signal
-    there is no list, and without an estimate no posterior for the unlabeled rows. A
-    ``checked`` row is no candidate.
+    there is no list, and without an estimate no posterior for the unlabeled rows. Only
+    the ``unknown`` rows, which are neither known nor ``checked``, are candidates.
     """
     rank, q_value, recall = np.full((3, len(z)), np.nan)
-    unknown = ~z if checked is None else ~z & np.isnan(checked)
     if answer.verdict != "no_signal":
         unlabeled = np.flatnonzero(unknown)
         order = unlabeled[np.argsort(-posterior[unlabeled], kind="stable")]

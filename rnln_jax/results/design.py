@@ -3,6 +3,9 @@
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+TO_CHECK = 200
+"""How many rows are listed, unless the user says."""
+
 _FLOOR = 0.1
 """Added to every row's weight, since the rows that look certain may not be."""
 

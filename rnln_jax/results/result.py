@@ -74,7 +74,7 @@ class Result:
 
     @cached_property
     def _candidates(self) -> pd.DataFrame:
-        of_rows = self.posterior, self.z, self.theta11, self.checked
+        of_rows = self.posterior, self.z, self.theta11, self.unknown, self.checked
         return candidates(self.model.answer, *of_rows).set_axis(self.index)
 
     @property

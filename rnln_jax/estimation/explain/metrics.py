@@ -30,6 +30,16 @@ class Evaluation(NamedTuple):
     roc: pd.DataFrame
 
 
+def _share_below(
+    ordered: Float[np.ndarray, " rows"],
+    scores: Float[np.ndarray, " some"],
+    weights: Float[np.ndarray, " some"] | None,
+) -> float:
+    """The share of ``ordered`` that a score beats on average, with ties counting half."""
+    below = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    return float(np.average(below, weights=weights) / (2 * len(ordered)))
+
+
 def auc(
     score: Float[np.ndarray, " rows"],
     z: Bool[np.ndarray, " rows"],
@@ -41,8 +51,7 @@ def auc(
     """
     unlabeled, known = np.sort(score[~z]), np.sort(score[z])
     weights = None if weights is None else weights[z][np.argsort(score[z])]
-    below = np.searchsorted(unlabeled, known, "left") + np.searchsorted(unlabeled, known, "right")
-    return float(np.average(below, weights=weights) / (2 * len(unlabeled)))
+    return _share_below(unlabeled, known, weights)
 
 
 def auc_slopes(
@@ -82,10 +91,8 @@ def evaluate(
     if not 0 < prior < 1:
         raise InputError(f"The prior must lie between 0 and 1, but it is {prior}.")
 
-    every, order = (
-        np.sort(score[~z] if two_samples else score),
-        np.flatnonzero(z)[np.argsort(score[z])],
-    )
+    every = np.sort(score[~z] if two_samples else score)
+    order = np.flatnonzero(z)[np.argsort(score[z])]
     weights = 1 / np.broadcast_to(np.asarray(theta11, float), z.shape)[order]
     steps = every[np.linspace(len(every) - 1, 0, min(len(every), 1000)).astype(int)]
     thresholds = np.concatenate([[threshold], np.unique(steps)[::-1], [-np.inf]])
@@ -97,8 +104,7 @@ def evaluate(
     sensitivity, false_rate = hits / prior, (called - hits) / (1 - prior)
 
     # Against all rows, a share of which are positives that tie on average.
-    beaten = sum(np.searchsorted(every, score[order], side) for side in ("left", "right"))
-    area = (np.average(beaten, weights=weights) / (2 * len(every)) - prior / 2) / (1 - prior)
+    area = (_share_below(every, score[order], weights) - prior / 2) / (1 - prior)
     roc = {"false_positive_rate": false_rate[1:], "sensitivity": sensitivity[1:]}
     rising = {name: np.clip(optimize.isotonic_regression(v).x, 0, 1) for name, v in roc.items()}
     return Evaluation(
