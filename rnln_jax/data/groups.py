@@ -24,10 +24,13 @@ def number_groups(names: ArrayLike) -> Groups:
     return groups
 
 
-def effective_groups(groups: Groups, rows: Bool[np.ndarray, " rows"]) -> float:
-    """How many groups of equal size these rows are worth. One huge group makes it about 1."""
-    sizes = np.bincount(groups, rows)
-    return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
+def effective_groups(groups: Groups, z: Bool[np.ndarray, " rows"]) -> float:
+    """How many groups of equal size a label's rows are worth, for the label that has fewer.
+
+    One huge group makes it about 1.
+    """
+    of_labels = np.bincount(groups, z), np.bincount(groups, ~z)
+    return min(float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1)) for sizes in of_labels)
 
 
 def groups_of_copies(

@@ -31,7 +31,7 @@ def _p_value(score: Float[np.ndarray, " rows"], z: np.ndarray, groups: Groups) -
     # Row i's label moves row j's score and j's label moves i's. So each pair of rows
     # enters the sum twice, and its variance is up to double that for fixed scores.
     p_value = special.ndtr(-terms.sum() / np.sqrt(2 * max(independent, np.square(sums).sum())))
-    freedom = min(effective_groups(groups, rows) for rows in (z > 0, z <= 0)) - 1
+    freedom = effective_groups(groups, z > 0) - 1
     if not 3 <= freedom < _FEW_GROUPS:
         return float(p_value)
     # A dozen groups could never pass that test. Student's lets them, if they all agree.
@@ -91,5 +91,5 @@ def design_effect(
 
 def too_few_groups(z: Bool[np.ndarray, " rows"], groups: Groups) -> float | None:
     """What the groups are worth in equal ones, if it is so few that they can hide any signal."""
-    worth = min(effective_groups(groups, rows) for rows in (z, ~z))
+    worth = effective_groups(groups, z)
     return worth if worth < min(_FEW_GROUPS / 2, z.sum() / 2, (~z).sum() / 2) else None
