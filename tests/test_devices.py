@@ -46,14 +46,15 @@ def test_an_accelerators_work_follows_the_tables_length_and_width(as_accelerator
 
 def test_held_out_scoring_on_an_accelerator_pads_little(as_accelerator, monkeypatch):
     def first_input(network, variables, x):
-        cells.append(x.size)
+        rows.append(x[..., 0].size)
         return x[..., 0].T
 
-    cells, x = [], np.random.default_rng(0).random((6423, 13), np.float32)
+    rows, x = [], np.random.default_rng(0).random((6423, 13), np.float32)
     monkeypatch.setattr(scoring, "_each_its_own", first_input)
-    logits = scoring.held_out_logits(core.MLP(), np.zeros(5), x, np.arange(len(x)) % 5)
+    variables = {"params": {"input": {"kernel": np.zeros((5, 8, 13))}}}
+    logits = scoring.held_out_logits(core.MLP(), variables, x, np.arange(len(x)) % 5)
     assert_allclose(logits, x[:, 0])
-    assert sum(cells) < 2 * x.size
+    assert sum(rows) < 2 * len(x)
 
 
 def test_the_accelerator_check_runs_small_and_names_the_cpu(monkeypatch):

@@ -12,8 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rnln_jax import RNLNClassifier, core
 from rnln_jax.core.batches import arrange, draw_rows, every_row
 from rnln_jax.core.networks import init_variables
+from rnln_jax.data.simulated import simulate
 from rnln_jax.estimation.explain.metrics import auc
-from rnln_jax.estimation.rank.plans import TABLES
+from rnln_jax.estimation.rank.plans import TABLES, adam
+from rnln_jax.report.page import Report
 from rnln_jax.scheduling.chunks import map_chunks, take
 from rnln_jax.scheduling.scoring import held_out_logits, mean_logits
 from rnln_jax.scheduling.sweeps import _blocks
@@ -78,6 +80,73 @@ def test_a_fit_with_64_bit_jax_finds_the_prior_with_float32_networks(easy, monke
     finally:
         jax.config.update("jax_enable_x64", False)
     assert_allclose([model.prior_, chance.mean()], easy.truth.mean(), atol=0.04)
+
+
+def test_padded_inputs_change_nothing(table):
+    """A subclass is a module of the user's own, whose inputs are left as they are."""
+
+    class Unpadded(core.MLP): ...
+
+    x, z, _ = table
+    models = core.grid([0.2, 0.6])._replace(
+        penalty=core.Penalty(1.0, 2.0), noise=core.Noise(0.3, 0.1)
+    )
+    start = core.sweep(core.MLP(), SGD, x, z, models, SHORT).variables
+    padded, plain = (
+        core.sweep(network, SGD, x, z, models, SHORT, start=start)
+        for network in (core.MLP(), Unpadded())
+    )
+    jax.tree.map(lambda a, b: assert_allclose(a, b, atol=1e-5), padded, plain)
+
+
+def test_tables_of_about_one_width_share_code_and_start_with_their_own_spread(compilations):
+    rng, still, models = np.random.default_rng(0), optax.sgd(0.0), core.grid([0.5], restarts=64)
+
+    def first_layer(inputs):
+        x, z = rng.standard_normal((100, inputs), np.float32), np.arange(100) < 20
+        trained = core.sweep(core.MLP(), still, x, z, models, SHORT)
+        return trained.variables["params"]["input"]["kernel"]
+
+    assert first_layer(16).var() == pytest.approx(4 / 16, rel=0.1)
+    with compilations() as seen:
+        narrow = first_layer(3)
+    assert (narrow.shape, seen) == ((64, 8, 3), [])
+    assert narrow.var() == pytest.approx(4 / 3, rel=0.1)
+
+
+def test_a_new_table_of_about_one_size_compiles_nothing(fitted, easy, compilations):
+    Report(fitted, easy.features)
+    features, known, _ = simulate(rows=2500, columns=7, prior=0.4, theta11=0.4, separation=4.5)
+    with compilations() as seen:
+        Report(RNLNClassifier(random_state=0, max_bias=1).fit(features, known), features)
+    assert not seen
+
+
+def test_a_shortened_sweep_equals_a_short_one_and_compiles_nothing(table, compilations):
+    x, z, _ = table
+    models = core.grid([0.2, 0.6])
+    long = partial(core.sweep, core.MLP(), adam(0.03, 50), x, z, models, core.Schedule(50))
+    long(rounds=50)
+    with compilations() as seen:
+        shortened = long(rounds=20)
+    usual = optax.adam(optax.cosine_decay_schedule(0.03 * 50 / 20, 20), b2=0.99)
+    short = core.sweep(core.MLP(), usual, x, z, models, SHORT)
+    jax.tree.map(lambda a, b: assert_allclose(a, b, atol=1e-4), shortened, short)
+    assert not seen
+
+
+@pytest.mark.parametrize(("shuffled", "passes"), [(False, [200]), (True, [200, 400])])
+def test_no_signal_is_never_said_after_short_training(easy, shuffled, passes, monkeypatch):
+    lengths, known = [], np.random.default_rng(0).permutation(easy.known)
+
+    def sweep(*args, rounds, **more):
+        lengths.append(rounds)
+        return core.sweep(*args, rounds=rounds, **more)
+
+    monkeypatch.setattr("rnln_jax.estimation.rank.ranking.sweep", sweep)
+    model = RNLNClassifier(random_state=0, max_bias=1)
+    model.fit(easy.features, known if shuffled else easy.known)
+    assert (lengths, model.verdict_ == "no_signal") == ([*passes, 400], shuffled)
 
 
 def test_held_out_rows_play_no_part(table):

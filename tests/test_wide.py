@@ -123,8 +123,11 @@ def test_a_thinly_spread_signal_ranks_old_and_new_rows(thin, known):
 
 
 def test_shuffled_labels_give_no_signal(thin, known):
-    shuffled = np.random.default_rng(0).permutation(known)
-    assert RNLNClassifier(random_state=0).fit(thin[0], shuffled).verdict_ == "no_signal"
+    """One shuffle in a hundred may pass by chance. A leak would take them all far past that."""
+    shuffles = (np.random.default_rng(seed).permutation(known) for seed in range(4))
+    fits = [RNLNClassifier(random_state=0).fit(thin[0], shuffled) for shuffled in shuffles]
+    assert sum(fit.verdict_ == "no_signal" for fit in fits) >= 3
+    assert min(fit.result_.model.answer.p_value for fit in fits) > 0.001
 
 
 def test_known_rows_noise_does_not_pass_for_kinds_of_positive(thin):

@@ -23,9 +23,9 @@ def restricted_channel(theta11: ArrayLike) -> Float[Array, "*models 2 2"]:
     EM cannot leave this family: with θ₀₁ = 0 every known row has posterior 1, so
     Eq. 7 returns θ₀₁ = 0 again, and its θ₁₁ is Eq. 11.
     """
-    known = jnp.asarray(theta11, float)
-    cells = [jnp.ones_like(known), jnp.zeros_like(known), 1 - known, known]
-    return jnp.stack(cells, axis=-1).reshape(*known.shape, 2, 2)
+    # With one for each row, stacking the four cells would take an eighth of a training step.
+    known = jnp.asarray(theta11, float)[..., None, None]
+    return jnp.array([[1, 0], [1, 0]]) + known * jnp.array([[0, 0], [-1, 1]])
 
 
 def offset_channel(theta: Channel, offset: PerRow) -> Channel:

@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import flax.linen as nn
@@ -23,30 +24,36 @@ EXACT = jax.lax.Precision.HIGHEST
 """Left alone, float32 products run in TF32 on recent GPUs and bfloat16 on TPUs."""
 
 
-def _product(
-    layout: str, kernel: Float[Array, "units inputs"], h: Float[Array, "_ _"]
+def _affine(
+    layout: str,
+    kernel: Float[Array, "units inputs"],
+    bias: Float[Array, " units"],
+    h: Float[Array, "_ _"],
 ) -> Float[Array, "units rows"]:
     """``layout`` names the axes of ``h``, so that it never has to be transposed."""
-    return jnp.einsum(f"ui,{layout}->ur", kernel, h, precision=EXACT)
+    return jnp.einsum(f"ui,{layout}->ur", kernel, h, precision=EXACT) + bias[:, None]
 
 
-def _product_backward(
-    layout: str, inputs: tuple[Array, Array], error: Float[Array, "units rows"]
-) -> tuple[Array, Array]:
-    """The usual gradients, in the forms for which the CPU has quick code."""
-    kernel, h = inputs
-    if len(kernel) == 1 and layout == "ir":  # as a product, this one gets a scalar loop
-        of_kernel = (error * h).sum(axis=1)[None]
+def _affine_backward(
+    layout: str, inputs: tuple[Array, Array, Array], error: Float[Array, "units rows"]
+) -> tuple[Array, Array, Array]:
+    """The usual gradients, in the forms for which the CPU has quick code.
+
+    The barriers keep the compiler from turning them back into the slow forms.
+    """
+    kernel, bias, h = inputs
+    keep, product = jax.lax.optimization_barrier, partial(jnp.einsum, precision=EXACT)
+    if len(kernel) == 1 and layout == "ir":
+        of_kernel = product("ir,r->i", h, error[0])[None]
     else:
-        of_kernel = jnp.einsum(f"ur,{layout}->ui", error, h, precision=EXACT)
-    # Without the barrier the transposition is folded into the product, which is then slow.
-    transposed = jax.lax.optimization_barrier(kernel.T)
-    of_h = jnp.einsum(f"iu,ur->{layout}", transposed, error, precision=EXACT)
-    return of_kernel.astype(kernel.dtype), of_h.astype(h.dtype)
+        of_kernel = product(f"ur,{layout}->ui", error, h)
+    of_bias = product("ur,r->u", error, keep(jnp.ones_like(error[0])))
+    of_h = product(f"iu,ur->{layout}", keep(kernel.T), error)
+    return of_kernel.astype(kernel.dtype), of_bias.astype(bias.dtype), of_h.astype(h.dtype)
 
 
-_training_product = jax.custom_vjp(_product, nondiff_argnums=(0,))
-_training_product.defvjp(lambda *args: (_product(*args), args[1:]), _product_backward)
+_training_affine = jax.custom_vjp(_affine, nondiff_argnums=(0,))
+_training_affine.defvjp(lambda *args: (_affine(*args), args[1:]), _affine_backward)
 
 
 class _Dense(nn.Module):
@@ -72,7 +79,7 @@ class _Dense(nn.Module):
         inputs = h.shape[layout.index("i")]
         kernel = self.param("kernel", draw, (self.variance / inputs) ** 0.5, self.units, inputs)
         bias = self.param("bias", draw, self.bias_spread, self.units)
-        return (_training_product if train else _product)(layout, kernel, h) + bias[:, None]
+        return (_training_affine if train else _affine)(layout, kernel, bias, h)
 
 
 class MLP(nn.Module):
@@ -121,6 +128,13 @@ def with_input_kernel(
 ) -> Variables:
     params = variables["params"]
     return {**variables, "params": {**params, "input": {**params["input"], "kernel": kernel}}}
+
+
+def with_inputs(variables: Variables, inputs: int) -> Variables:
+    """Those of `MLP`s whose last inputs are cut off, or that take more and ignore them."""
+    kernel = input_kernel(variables)[..., :inputs]
+    more = [(0, 0)] * (kernel.ndim - 1) + [(0, inputs - kernel.shape[-1])]
+    return with_input_kernel(variables, np.pad(kernel, more))
 
 
 def after_first_product(variables: Variables) -> Variables:

@@ -1,4 +1,4 @@
-"""Train many models at once: the one EM step, scanned over rounds and vmapped over models."""
+"""Train many models at once: the one EM step, looped over rounds and vmapped over models."""
 
 import enum
 from functools import partial
@@ -14,7 +14,7 @@ from jaxtyping import Array, Float, Int
 from rnln_jax.core.batches import Noise, TrainingRows, draw_rows, every_row
 from rnln_jax.core.channel import Channel, restricted_channel
 from rnln_jax.core.em import Batch, Penalty, State, em_step, init_state
-from rnln_jax.core.networks import Variables, init_variables
+from rnln_jax.core.networks import Variables, init_variables, input_kernel, with_input_kernel
 
 
 class Status(enum.IntEnum):
@@ -94,13 +94,26 @@ def _start_at_known_share(variables: Variables, rows: TrainingRows, model: Model
     return {**variables, "params": {**params, "output": {**params["output"], "bias": bias}}}
 
 
+def _start_without_padding(variables: Variables, inputs: Int[Array, ""]) -> Variables:
+    """Give an `MLP`'s first layer the spread that it would have with only these inputs."""
+    kernel = input_kernel(variables)
+    gain = jnp.sqrt(kernel.shape[1] / inputs).astype(kernel.dtype)
+    return with_input_kernel(variables, kernel * gain * (jnp.arange(kernel.shape[1]) < inputs))
+
+
 class Shared(NamedTuple):
-    """What all of a sweep's models read: the inputs, orders of rows, noise and offsets of θ₁₁."""
+    """What all of a sweep's models read: the inputs, orders of rows, noise and offsets of θ₁₁.
+
+    If ``inputs`` is given, the network is an `MLP`, and the columns of ``x`` past so many are 0.
+    ``rounds`` ends the schedule early, and becomes the optimiser's hyperparameter of that name.
+    """
 
     x: Any
     orders: Any
     bank: Any
     offset: Any
+    inputs: Any = None
+    rounds: Any = None
 
 
 class Draws(NamedTuple):
@@ -126,6 +139,8 @@ def _train_one(
     round_key = jax.random.fold_in(round_key, model.theta[1, 1].astype("float32").view("uint32"))
     if variables is None:
         variables = _start_at_known_share(init_variables(network, init_key, x), rows, model)
+        if table.inputs is not None:
+            variables = _start_without_padding(variables, table.inputs)
     penalty = jax.tree.map(lambda strength: strength / rows.total, model.penalty)
 
     def batch_of(index: Array) -> Batch:
@@ -135,25 +150,28 @@ def _train_one(
         drawn, z, weights = draw_rows(order, rows, draw_key, schedule.rounds, *schedule.sample)
     else:
         index, z, weights = every_row(order, rows)
-        drawn, everything = None, batch_of(index)
+        everything = batch_of(index)
 
-    def one_round(state: State, inputs: tuple[Any, Array]) -> tuple[State, None]:
-        index, step = inputs
-        batch = batch_of(index) if schedule.sample else everything
+    def one_round(step: Array, state: State) -> State:
+        batch = batch_of(drawn[step]) if schedule.sample else everything
         if table.bank and model.noise:
             batch = batch._replace(x=model.noise.of(batch.x, table.bank, step))
         key, work = jax.random.fold_in(round_key, step), (schedule.epochs, schedule.minibatch)
         learn_theta = False if model.learn_theta is None else model.learn_theta
         after, _ = em_step(network, optimizer, state, batch, key, learn_theta, penalty, *work)
         # If no model learns θ, leaving its update unused lets the compiler drop it.
-        return after._replace(theta=state.theta) if model.learn_theta is None else after, None
+        return after._replace(theta=state.theta) if model.learn_theta is None else after
 
     state = init_state(optimizer, variables, model.theta)
-    state, _ = jax.lax.scan(one_round, state, (drawn, jnp.arange(schedule.rounds)))
+    rounds = schedule.rounds
+    if table.rounds is not None:
+        rounds = table.rounds
+        paced = optax.tree.set(state.optimizer_state, rounds=table.rounds.astype("f4"))
+        state = state._replace(optimizer_state=paced)
+    state = jax.lax.fori_loop(0, rounds, one_round, state)
     return state.variables, state.theta
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
 def train_chunk(
     network: nn.Module,
     optimizer: optax.GradientTransformation,

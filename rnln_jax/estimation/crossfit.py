@@ -20,7 +20,6 @@ from rnln_jax.estimation.test.signal import (
     SIGNIFICANCE,
     design_effect,
     p_value_beyond,
-    signal_p_value,
     too_few_groups,
 )
 from rnln_jax.results.answer import Answer, Bias, Estimate
@@ -49,8 +48,8 @@ def _correct(
     if not cause:
         return plain, Bias(p_value)
     for left in reversed(range(_CORRECTIONS)):
-        bias, offset = measure(search, cause)
-        ranking = ranker.rank(selection, offset)
+        bias, correction = measure(search, cause)
+        ranking, offset = ranker.rank(selection, correction), correction.offset
         position = positions(ranking.score)
         if left:
             search = Search(sample, ranking, position, dependence, rng)
@@ -110,11 +109,10 @@ def fit_crossfit(sample: Sample, settings: Settings, progress: Progress | None) 
     given = settings.theta11 and float(settings.theta11)
 
     ranker = Ranker(sample, settings, for_networks, progress)
-    rows, logits, _ = selection = ranker.select()
-    p_value = signal_p_value(list(logits.values()), z[rows], sample.groups[rows])
+    selection = ranker.select()
     ranking = ranker.rank(selection)
     position, dependence = positions(ranking.score), design_effect(ranking.score, z, sample.groups)
-    stage = Stage(ranking, position, pool(position, z, dependence), p_value)
+    stage = Stage(ranking, position, pool(position, z, dependence), selection.p_value)
     counter = Counter(sample, given, dependence, rng)
     with ThreadPoolExecutor(1) as other_core:
         profile = other_core.submit(held_out_profile, stage.bins)

@@ -15,6 +15,7 @@ from rnln_jax.errors import InputError
 from rnln_jax.estimation.rank.plans import adam, choose_plan
 from rnln_jax.results.settings import Settings
 from rnln_jax.scheduling.chunks import Progress, map_chunks, take
+from rnln_jax.scheduling.programs import program
 from rnln_jax.scheduling.sizes import rows_at_once
 from rnln_jax.scheduling.sweeps import sweep
 
@@ -24,7 +25,7 @@ _ROUNDS, _RARE = 1000, 0.02
 and a fit that stops short makes a false peak."""
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(program, static=1)
 def _sums(network: nn.Module, trained: Trained, blocks: Batch) -> Float[Array, "1 models 2"]:
     """Over one block of rows: each model's hidden positives, and its log-likelihood."""
     x, z, weights, _ = take(blocks, 0)

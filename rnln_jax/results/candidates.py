@@ -1,6 +1,5 @@
 """The ranked list of unlabeled rows, and how many false leads to expect in it."""
 
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Array, Bool, Float
@@ -8,11 +7,12 @@ from jaxtyping import Array, Bool, Float
 from rnln_jax.core.channel import log_likelihood_ratio, restricted_channel
 from rnln_jax.results.answer import Answer, Interval
 from rnln_jax.scheduling.chunks import pad
+from rnln_jax.scheduling.programs import program
 
 _BLOCK = 1 << 15
 
 
-@jax.jit
+@program
 def _ratio(z: Array, theta11: Array) -> Array:
     return log_likelihood_ratio(z, restricted_channel(theta11))
 

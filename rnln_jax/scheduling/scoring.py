@@ -10,14 +10,18 @@ from jaxtyping import Array, Float, Int, Shaped
 from rnln_jax.core.networks import Inputs, Variables, forward
 from rnln_jax.core.uneven import quickest_form
 from rnln_jax.scheduling.chunks import map_chunks
+from rnln_jax.scheduling.padding import padded_for_scoring
+from rnln_jax.scheduling.programs import program
 from rnln_jax.scheduling.sizes import rows_at_once
 
 
-@partial(jax.jit, static_argnums=0)
 def _weighted_mean(
     network: nn.Module, variables: Variables, weights: Float[Array, "networks #rows"], x: Inputs
 ) -> Float[Array, " rows"]:
     return (weights * jax.lax.map(lambda one: forward(network, one, x), variables)).mean(axis=0)
+
+
+_mean_of_block = program(_weighted_mean, 1)
 
 
 def mean_logits(
@@ -28,12 +32,13 @@ def mean_logits(
 ) -> Float[np.ndarray, " rows"]:
     """The mean over the networks of weight × logit. The rows go through in blocks."""
     network = quickest_form(network, x)
+    variables, x = padded_for_scoring(network, variables, x)
     size = rows_at_once(network, x)
     shared = variables, np.reshape(weights, (-1, 1))
-    return map_chunks(partial(_weighted_mean, network), x, size, shared=shared)
+    return map_chunks(partial(_mean_of_block, network), x, size, shared=shared)
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(program, static=1)
 def _slopes(network: nn.Module, variables: Variables, block: tuple[Array, Inputs]) -> Inputs:
     weights, x = block
     return jax.grad(lambda x: _weighted_mean(network, variables, weights.T, x).sum())(x)
@@ -50,7 +55,7 @@ def mean_slopes(
     return map_chunks(partial(_slopes, network), rows, size, shared=(variables,))
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(program, static=1)
 def _each_its_own(
     network: nn.Module, variables: Variables, x: Shaped[Array, "networks rows *features"]
 ) -> Float[Array, "rows networks"]:
@@ -65,6 +70,7 @@ def held_out_logits(
 ) -> Float[np.ndarray, " rows"]:
     """Score each row with one network alone: the one whose index is the row's fold."""
     network, count = quickest_form(network, x), len(jax.tree.leaves(variables)[0])
+    variables, x = padded_for_scoring(network, variables, x)
     own = [np.flatnonzero(fold == index) for index in range(count)]
     blocks = np.zeros((max(map(len, own)), count), np.intp)
     for column, rows in zip(blocks.T, own, strict=True):

@@ -9,15 +9,16 @@ import optax
 from jaxtyping import Float, Int, Shaped
 
 from rnln_jax.core.batches import arrange, noise_bank
-from rnln_jax.core.networks import Variables
+from rnln_jax.core.networks import MLP, Variables, with_inputs
 from rnln_jax.core.sweeps import Draws, Models, Schedule, Shared, Status, Trained, train_chunk
 from rnln_jax.core.uneven import compact, quickest_form
 from rnln_jax.scheduling.chunks import Progress, map_chunks, pad, take
 from rnln_jax.scheduling.hosts import require_same
+from rnln_jax.scheduling.padding import padded_for_training
+from rnln_jax.scheduling.programs import program
 from rnln_jax.scheduling.sizes import models_at_once
 
-_PADDED_CELLS = 1 << 23
-"""A larger table is not copied to pad it. Compiling anew is then a small part of the work."""
+_train_small, _train_large = program(train_chunk, 3, small=True), program(train_chunk, 3)
 
 
 def _blocks(models: Models, most: int) -> Int[np.ndarray, "blocks size"]:
@@ -27,11 +28,6 @@ def _blocks(models: Models, most: int) -> Int[np.ndarray, "blocks size"]:
     size = -(-sizes.min() // -(-sizes.min() // most))
     groups = np.split(np.argsort(group, kind="stable"), sizes.cumsum()[:-1])
     return np.concatenate([pad(g, -(-len(g) // size) * size) for g in groups]).reshape(-1, size)
-
-
-def _bucket(rows: int) -> int:
-    """Round a row count up, so that tables of about one size share compiled code."""
-    return max(1 << (rows - 1).bit_length(), 1 << 13)
 
 
 def sweep(
@@ -46,6 +42,7 @@ def sweep(
     progress: Progress | None = None,
     offset: Float[np.ndarray, " rows"] | None = None,
     version: Int[np.ndarray, " models"] | None = None,
+    rounds: int | None = None,
 ) -> Trained:
     """Train every one of ``models`` by EM. They share nothing but the table.
 
@@ -63,6 +60,8 @@ def sweep(
         progress: Called as models finish.
         offset: What each row adds to the log-odds of every model's θ₁₁.
         version: If ``x`` holds several versions of the rows, end to end, which each model reads.
+        rounds: Fewer than the schedule's, with no new compilation. The optimiser must have
+            a hyperparameter of this name, from `optax.inject_hyperparams`.
     """
     count = len(models.theta)
     require_same(
@@ -88,19 +87,23 @@ def sweep(
         offset = None if offset is None else np.resize(offset, len(x))
     network = quickest_form(network, x)
     x = compact(network, x)
-    if schedule.sample and _bucket(len(x)) * x[0].size <= _PADDED_CELLS:
-        x = pad(x, _bucket(len(x)))
-        orders = np.pad(orders, ((0, 0), (0, _bucket(len(z)) - len(z))))
     batch = sum(schedule.sample or [len(x)])
     bank = None if models.noise is None else noise_bank(batch, x.shape[1:])
-    table = Shared(x, orders, bank, None if offset is None else pad(offset.astype("f4"), len(x)))
-    at_once = models_at_once(network, x, batch, count)
+    table = Shared(x, orders, bank, None if offset is None else offset.astype("f4"))
+    if schedule.sample:
+        table = padded_for_training(network, table, len(z))
+    if rounds is not None:
+        table = table._replace(rounds=np.int32(min(rounds, schedule.rounds)))
+    if table.inputs and start:
+        start = with_inputs(start, table.x.shape[1])
+    at_once = models_at_once(network, table.x, batch, count)
     members = _blocks(models, at_once)
     draws = take(Draws(models.seed, models.split, rows), members[:, 0])
     if not models.learn_theta.any():
         models = models._replace(learn_theta=None)
+    train = _train_small if type(network) is MLP and count > 1 else _train_large
     result = map_chunks(
-        partial(train_chunk, network, optimizer, schedule),
+        partial(train, network, optimizer, schedule),
         (draws, *take((models, start), members)),
         at_once // members.shape[1],
         progress and (lambda done, total: progress(done * count // total, count)),
@@ -108,6 +111,8 @@ def sweep(
     )
     place = np.unravel_index(np.unique(members, return_index=True)[1], members.shape)
     variables, theta = take(result, place)
+    if table.inputs:
+        variables = with_inputs(variables, table.inputs)
     leaves = [leaf.reshape(count, -1) for leaf in jax.tree.leaves((variables, theta))]
     finite = np.all([np.isfinite(leaf).all(axis=1) for leaf in leaves], axis=0)
     return Trained(variables, theta, np.where(finite, Status.OK, Status.DIVERGED))

@@ -10,15 +10,13 @@ and S(w) = ½ + w / (2√(4 + w²)) rises from 0 to 1. The first term is most po
 negatives. θ₁₁ can differ for each row.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
-from jaxtyping import Array, Float
-
-Points = Float[ArrayLike, "parameters *curves"]
-"""Curves as standard scores: before any label is seen, each is an independent N(0, 1)."""
+from jaxtyping import Array
 
 
 class Shape(NamedTuple):
@@ -61,9 +59,12 @@ _STEEPEST_TAIL = 4.0
 """A steeper tail would be a second step, which is better read as a less known kind of positive."""
 
 
-def shape_of(points: Points) -> Shape:
-    """The shape that the first `SHAPE_PARAMETERS` standard scores stand for."""
-    slope, middle, stretch, tail, tail_slope, lead = jnp.asarray(points)[:SHAPE_PARAMETERS]
+def shape_of(points: Sequence[ArrayLike] | Array) -> Shape:
+    """The shape that the first `SHAPE_PARAMETERS` standard scores stand for.
+
+    Before any label is seen, each is an independent N(0, 1).
+    """
+    slope, middle, stretch, tail, tail_slope, lead = points[:SHAPE_PARAMETERS]
     return Shape(
         slope=jnp.exp(LOG_SLOPE.at(slope)),
         middle=MIDDLE.at(middle),

@@ -1,5 +1,6 @@
 """The likeliest curve, by Fisher scoring: for the profile, and for the test of a column."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from rnln_jax.estimation.curve.formula import MIDDLE, SHAPE_PARAMETERS, label_rate, shape_of
+from rnln_jax.scheduling.programs import program
 
 Points = Float[np.ndarray, "problems parameters"]
 
@@ -40,16 +42,17 @@ class Design(NamedTuple):
         return Design._make([*(part[problems] for part in self[:4]), *self[4:]])
 
 
-@jax.jit
+@partial(program, small=True)
 def _with_slopes(inputs: Float[Array, "8 rows"]) -> Float[Array, "9 rows"]:
     """The log-odds of the label rate, and its slope in each of a row's own inputs."""
 
-    def log_odds(inputs: Array) -> Array:
+    def log_odds(*inputs: Array) -> Array:
         rate = label_rate(shape_of(inputs), inputs[-2], jax.nn.sigmoid(inputs[-1]))
         return jnp.log(rate + 1e-12) - jnp.log(1 - rate)
 
-    values, pull_back = jax.vjp(log_odds, inputs)
-    return jnp.vstack([values, *pull_back(jnp.ones_like(values))])
+    # The gradient of a slice of one array would be padded, and computed a number at a time.
+    values, pull_back = jax.vjp(log_odds, *inputs)
+    return jnp.stack([values, *pull_back(jnp.ones_like(values))])
 
 
 def _evaluate(design: Design, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

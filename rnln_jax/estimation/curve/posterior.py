@@ -11,6 +11,7 @@ least obvious positives up to ``max_bias`` times less likely to be known than th
 Where classes overlap, even the best rows are not all positive, so g is multiplied by a ``purity``.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -24,7 +25,6 @@ from rnln_jax.estimation.curve import departure
 from rnln_jax.estimation.curve.bins import MOST_BINS
 from rnln_jax.estimation.curve.formula import (
     SHAPE_PARAMETERS,
-    Points,
     Shape,
     Usual,
     positive_chance,
@@ -32,6 +32,7 @@ from rnln_jax.estimation.curve.formula import (
 )
 from rnln_jax.estimation.curve.sampler import sample_posterior
 from rnln_jax.results.bins import Bins, Checks
+from rnln_jax.scheduling.programs import program
 
 BIAS_POWER = Usual(-0.25, 0.9, 0.05)
 """The ratio is ``max_bias`` to this power, cut off at 0 and 1. So no bias has a fair chance."""
@@ -87,10 +88,10 @@ class Curves(NamedTuple):
 
 _PARAMETERS = SHAPE_PARAMETERS + len(Labelling._fields)
 
+Points = Float[Array, "parameters curves"]
 
-@jax.jit
-def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
-    scores = jnp.asarray(points)
+
+def _unpack(scores: Points, limits: Limits) -> tuple[Shape, Labelling]:
     slope, (height, power, knee, sharpness, gain, leak, impurity) = (
         scores[0],
         scores[SHAPE_PARAMETERS:],
@@ -106,7 +107,7 @@ def _unpack(points: Points, limits: Limits) -> tuple[Shape, Labelling]:
     purity = 1 - jax.nn.sigmoid(LOGIT_IMPURITY.at(impurity, slope)) / 2
     # The population's best rows are as pure however many known rows are stacked on them.
     purity = jnp.where(limits.two_samples, purity / (1 - top + top * purity), purity)
-    return shape_of(points), Labelling(
+    return shape_of(scores), Labelling(
         logit(top), drop, *steps, GAIN.at(gain), LEAK.at(leak), purity
     )
 
@@ -118,9 +119,10 @@ def _chances(shape: Shape, labelling: Labelling, where: Bins) -> tuple[Array, Ar
     return g, jax.nn.sigmoid(log_odds)
 
 
-@jax.jit
-def _log_likelihood(shape: Shape, labelling: Labelling, bins: Array, count: int) -> Array:
+@partial(program, small=True)
+def _log_likelihood(points: Points, limits: Limits, bins: Array, count: int) -> Array:
     """A loop over the bins: with only curves in each array, XLA fills a CPU's vector lanes."""
+    shape, labelling = _unpack(points, limits)
 
     def add(index: int, total: Array) -> Array:
         one = Bins(*bins[index])
@@ -131,9 +133,12 @@ def _log_likelihood(shape: Shape, labelling: Labelling, bins: Array, count: int)
     return jax.lax.fori_loop(0, count, add, jnp.zeros_like(shape.slope))
 
 
-@jax.jit
-def _in_each_bin(shape: Shape, labelling: Labelling, bins: Array) -> tuple[Array, Array]:
-    return jax.lax.map(lambda one: _chances(shape, labelling, Bins(*one)), bins)
+@partial(program, small=True)
+def _in_each_bin(points: Points, limits: Limits, bins: Array) -> tuple[Array, ...]:
+    """g and θ₁₁, and each curve's gain and drop."""
+    shape, labelling = _unpack(points, limits)
+    chances = jax.lax.map(lambda one: _chances(shape, labelling, Bins(*one)), bins)
+    return *chances, labelling.gain, labelling.drop
 
 
 def _padded(bins: Bins) -> Array:
@@ -143,12 +148,10 @@ def _padded(bins: Bins) -> Array:
 
 def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bins: Bins) -> Curves:
     """The curves that these standard scores stand for. Any extra ones are a `departure`."""
-    shape, labelling = _unpack(points[:_PARAMETERS], limits)
-    chances = _in_each_bin(shape, labelling, _padded(bins))
-    g, theta11 = (np.asarray(values)[: len(bins.known)].astype(float) for values in chances)
+    *chances, gain, drop = jax.device_get(_in_each_bin(points[:_PARAMETERS], limits, _padded(bins)))
+    g, theta11 = (values[: len(bins.known)].astype(float) for values in chances)
     if len(points) > _PARAMETERS:
         g, theta11 = departure.departed(g, theta11, points[_PARAMETERS:], bins)
-    gain, drop = np.asarray(labelling.gain), np.asarray(labelling.drop)
     return Curves(bins, g, theta11, points, limits, gain, drop)
 
 
@@ -163,7 +166,7 @@ def fit_curves(
         outcomes = checks._replace(yes=checks.yes[some], no=checks.no[some])
 
     def log_likelihood(points: np.ndarray) -> Float[np.ndarray, " curves"]:
-        values = np.asarray(_log_likelihood(*_unpack(points[:_PARAMETERS], limits), *data), float)
+        values = np.asarray(_log_likelihood(points[:_PARAMETERS], limits, *data), float)
         if checks:
             curves = curves_at(points[:_PARAMETERS], limits, checked)
             log_odds = departure.hidden_log_odds(curves.g, curves.theta11)

@@ -22,6 +22,8 @@ from rnln_jax.results.ensemble import FOLDS, Ensemble
 from rnln_jax.results.model import Model
 from rnln_jax.results.result import Result
 from rnln_jax.scheduling.chunks import in_threads, map_chunks, one_blas_thread, take
+from rnln_jax.scheduling.padding import padded_for_scoring
+from rnln_jax.scheduling.programs import program
 from rnln_jax.scheduling.sizes import rows_at_once
 
 _STEPS = 16
@@ -29,7 +31,7 @@ _ANY_BASE = 15
 _BLOCK_CELLS = 1 << 22
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(program, static=2)
 def _along_path(
     network: nn.Module, width: int, variables: Variables, x: Inputs
 ) -> tuple[Float[Array, " rows"], Float[Array, "rows width"]]:
@@ -54,13 +56,17 @@ def _mean_path(
 ) -> tuple[Float[np.ndarray, " rows"], Float[np.ndarray, "rows width"]]:
     """`_along_path` for the ensemble. A row of the fit meets only networks that held it out."""
     start, slopes = np.zeros(len(x)), np.zeros((len(x), width), np.float32)
+    variables, moving = ensemble.variables, width
+    if width == x.shape[1]:
+        variables, x = padded_for_scoring(ensemble.network, variables, x)
+        moving = x.shape[1]
     voices, size = np.zeros(len(x), np.float32), rows_at_once(ensemble.network, x)
     if len(x) <= 5000:  # a network sees a fifth of them, and a block is padded to its size
         size = min(size, 32 if len(x) <= 200 else 256)
-    path = partial(_along_path, ensemble.network, width)
+    path = partial(_along_path, ensemble.network, moving)
 
     def of_network(index: int) -> list[tuple[np.ndarray, ...]]:
-        unseen, one = places < 0, (take(ensemble.variables, index),)
+        unseen, one = places < 0, (take(variables, index),)
         if ensemble.folds is not None:
             unseen |= ensemble.folds[index // FOLDS, places] == index % FOLDS
         rows = np.flatnonzero(unseen)
@@ -72,7 +78,7 @@ def _mean_path(
         for weight, blocks in zip(ensemble.weights.tolist(), networks, strict=True):
             for rows, first, gradient in blocks:
                 start[rows] += weight * first
-                slopes[rows] += weight * gradient
+                slopes[rows] += weight * gradient[:, :width]
                 voices[rows] += 1
     return start / voices, slopes / voices[:, None]
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Array, Float, Int, UInt8
@@ -20,6 +19,7 @@ from rnln_jax.estimation.explain.importance import ROWS_PER_LABEL
 from rnln_jax.estimation.explain.metrics import auc
 from rnln_jax.results.result import Result
 from rnln_jax.scheduling.chunks import map_chunks, take
+from rnln_jax.scheduling.programs import program
 from rnln_jax.scheduling.scoring import mean_logits
 from rnln_jax.scheduling.sizes import rows_at_once
 
@@ -72,7 +72,7 @@ def best_matches(
     return np.where(matches, scores.argmax(axis=1), -1)
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(program, static=1)
 def _best_sites(
     network: DeepBind, variables: Variables, x: Inputs
 ) -> tuple[Float[Array, "rows kernels width 4"], Float[Array, "rows kernels"]]:

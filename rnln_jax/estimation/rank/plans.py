@@ -11,10 +11,28 @@ from rnln_jax.data.sample import Sample
 from rnln_jax.results.settings import Settings
 
 
+class _Adam(optax.GradientTransformation):
+    """Its text is the same in every process, so a trace that used it can be kept."""
+
+    arguments: tuple[float, int]
+
+    def __repr__(self) -> str:
+        return f"adam{self.arguments}"
+
+
 @functools.cache
 def adam(learning_rate: float, rounds: int) -> optax.GradientTransformation:
     """Adam with cosine decay. Equal arguments give one object, so that code compiles once."""
-    return optax.adam(optax.cosine_decay_schedule(learning_rate, rounds), b2=0.99)
+    decay, whole = optax.cosine_decay_schedule(learning_rate, 1), rounds
+
+    def lasting(rounds: float) -> optax.GradientTransformation:
+        """Fewer steps are as much longer, or they would flatter the weak regularisers."""
+        steps = optax.adam(lambda step: decay(step / rounds) * whole / rounds, b2=0.99)
+        return optax.flatten(steps)  # one long loop, and not a short one for each layer
+
+    optimizer = _Adam(*optax.inject_hyperparams(lasting, hyperparam_dtype="f4")(float(rounds)))
+    optimizer.arguments = learning_rate, rounds
+    return optimizer
 
 
 class Regulariser(NamedTuple):
@@ -33,6 +51,7 @@ class Plan(NamedTuple):
         theta_powers: θ₁₁ lies between the known share and 1, so its grid is powers of that share.
         chosen, repeat_range: How many trials are trained again, and how often.
         batch: The known and unlabeled rows of each round.
+        trial_share: The share of the rounds that is enough to compare trials.
     """
 
     theta_powers: tuple[float, ...]
@@ -42,6 +61,7 @@ class Plan(NamedTuple):
     batch: tuple[int, int]
     learning_rate: float
     rounds: int
+    trial_share: float = 1.0
 
     def rounds_for(self, known: int) -> int:
         """Train twice as long from 4,000 known rows, and twice again at 16,000 and 64,000."""
@@ -74,6 +94,7 @@ TABLES = Plan(
     batch=(64, 192),
     learning_rate=0.03,
     rounds=400,
+    trial_share=0.5,
 )
 
 SEQUENCES = Plan(

@@ -1,5 +1,6 @@
 """Rank the rows out of fold, with an ensemble of networks from the sweep."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from rnln_jax.estimation.networks import choose_network
 from rnln_jax.estimation.rank.plans import adam, choose_plan
 from rnln_jax.estimation.rank.projection import Projector, is_projected
 from rnln_jax.estimation.rank.trials import Trial, all_trials, models_for, sound_first
+from rnln_jax.estimation.test.signal import signal_p_value
 from rnln_jax.results.ensemble import FOLDS, Ensemble
 from rnln_jax.results.settings import Settings
 from rnln_jax.scheduling.chunks import Progress, pad, take
@@ -25,6 +27,9 @@ _KEPT_SPLITS = 12
 _JUDGED_ROWS = 200_000
 """In a longer table, trials are compared and signal is tested on a sample."""
 
+_CLEAR_SIGNAL = 1e-5
+"""So small a p-value that this second chance to pass adds next to no false alarms."""
+
 _SPLIT_CELLS = 6_400_000
 """Splits × rows in one sweep. Past it, trials share splits, so memory follows the table."""
 
@@ -33,11 +38,17 @@ _TRIALS_A_PROJECTION = 7
 
 
 class Selection(NamedTuple):
-    """The first pass: each trial's out-of-fold logits on some ``rows``, the best first."""
+    """The first pass: the chosen trials with their logits' spread, and the test for signal."""
 
-    rows: np.ndarray | slice
-    logits: dict[Trial, Float[np.ndarray, " rows"]]
-    chosen: list[Trial]
+    spreads: dict[Trial, float]
+    p_value: float
+
+
+class Correction(NamedTuple):
+    """What each row adds to the log-odds of θ₁₁, and the θ₁₁ of a row that adds nothing."""
+
+    offset: Float[np.ndarray, " rows"]
+    theta11: float
 
 
 class Ranking(NamedTuple):
@@ -60,17 +71,19 @@ class Ranker:
         self.sample, self.rng, self.progress = sample, rng, progress or (lambda *_: None)
         self.network = choose_network(settings, sample.encoder)
         self.plan = choose_plan(sample, settings)
-        self.trials = all_trials(self.plan, sample.known_share, settings.theta11)
+        self.given = settings.theta11
+        self.trials = all_trials(self.plan, sample.known_share, self.given)
         self.repeats = self.plan.repeats(sample.rows)
         wide = is_projected(self.network, sample.encoder)
         self.projector = Projector(sample.x, sample.z) if wide else None
-        self.done, self.total = 0, (len(self.trials) + self.plan.chosen * self.repeats) * FOLDS
+        self.done, self.total = 0, 0
 
     def _sweep(
         self,
         trials: list[Trial],
         folds: Int[np.ndarray, "splits rows"],
         rows: np.ndarray | slice,
+        rounds: int,
         offset: np.ndarray | None,
     ) -> Iterator[tuple[Trial, Ranking]]:
         """The trials take the splits in turn. One in which a network diverged is left out."""
@@ -87,6 +100,7 @@ class Ranker:
             progress=lambda count, _: self.progress(self.done + count, self.total),
             offset=offset,
             version=models.split * FOLDS + models.fold if narrow else None,
+            rounds=rounds,
         )
         self.done += len(trials) * FOLDS
         x = sample.x[slice(0) if narrow else rows]
@@ -100,7 +114,11 @@ class Ranker:
                 yield trial, Ranking(score, whole)
 
     def _train(
-        self, wanted: list[Trial], rows: np.ndarray | slice, offset: np.ndarray | None = None
+        self,
+        wanted: list[Trial],
+        rows: np.ndarray | slice,
+        rounds: int,
+        offset: np.ndarray | None = None,
     ) -> Iterator[tuple[Trial, Ranking]]:
         """Each trial on new splits, with the scores of ``rows``, unless a network diverged."""
         sample, step, sound = self.sample, len(self.trials), 0
@@ -111,34 +129,51 @@ class Ranker:
             part = wanted[start : start + step]
             folds = draw_folds(sample.groups, sample.z, min(len(part), splits), FOLDS, self.rng)
             # Padded, so that every sweep runs the same code.
-            for trial, ranking in self._sweep(part, pad(folds, splits), rows, offset):
+            for trial, ranking in self._sweep(part, pad(folds, splits), rows, rounds, offset):
                 sound += 1
                 yield trial, ranking
         if not sound:
             raise InputError("Training diverged in every trial. Try another network.")
 
-    def select(self) -> Selection:
+    def _compare(self, rounds: int) -> Selection:
         """Train every trial once, and choose by the out-of-fold AUC."""
-        z, is_long = self.sample.z, self.sample.rows > _JUDGED_ROWS
-        rows = sample_of_each_label(z, _JUDGED_ROWS // 2, self.rng) if is_long else slice(None)
-        logits = {trial: ranking.score for trial, ranking in self._train(self.trials, rows)}
-        order = sorted(logits, key=lambda trial: -auc(logits[trial], z[rows]))
-        chosen = sound_first(order, logits[order[0]], z[rows], self.sample.known_share)
-        return Selection(rows, {t: logits[t] for t in order}, chosen[: self.plan.chosen])
+        sample, is_long = self.sample, self.sample.rows > _JUDGED_ROWS
+        self.total = self.done + (len(self.trials) + self.plan.chosen * self.repeats) * FOLDS
+        rows = (
+            sample_of_each_label(sample.z, _JUDGED_ROWS // 2, self.rng) if is_long else slice(None)
+        )
+        z, trained = sample.z[rows], self._train(self.trials, rows, rounds)
+        logits = {trial: ranking.score for trial, ranking in trained}
+        order = sorted(logits, key=lambda trial: -auc(logits[trial], z))
+        chosen = sound_first(order, logits[order[0]], z, sample.known_share)[: self.plan.chosen]
+        p_value = signal_p_value([logits[t] for t in order], z, sample.groups[rows])
+        return Selection({trial: float(logits[trial].std()) for trial in chosen}, p_value)
 
-    def rank(
-        self, selection: Selection, offset: Float[np.ndarray, " rows"] | None = None
-    ) -> Ranking:
+    def select(self) -> Selection:
+        """Compare the trials after short training, or after all of it if that leaves any doubt."""
+        rounds = math.ceil(self.plan.rounds * self.plan.trial_share)
+        selection = self._compare(rounds)
+        if rounds < self.plan.rounds and selection.p_value > _CLEAR_SIGNAL:
+            return self._compare(self.plan.rounds)
+        return selection
+
+    def rank(self, selection: Selection, correction: Correction | None = None) -> Ranking:
         """Train the chosen trials on new splits, which leave behind the luck of being chosen.
 
-        With an ``offset`` to each row's log-odds of θ₁₁, the networks leave that bias out of g.
+        With a ``correction``, the networks leave that bias out of g. No trial's θ₁₁ then stays
+        above the correction's: near 1 an offset hardly moves it, and g would follow the bias.
         """
-        wanted = selection.chosen * self.repeats
+        offset, most = correction or (None, 1.0)
+        spreads = {
+            trial._replace(theta11=self.given or min(trial.theta11, most)): spread
+            for trial, spread in selection.spreads.items()
+        }
+        wanted = [*spreads] * self.repeats
         self.total = self.done + len(wanted) * FOLDS
         score, count, kept = np.zeros(self.sample.rows), 0, []
-        for trial, (logits, one) in self._train(wanted, slice(None), offset):
-            # Each trial counts alike, however widely its logits spread.
-            weight = 1 / max(float(selection.logits[trial].std()), 1e-3)
+        for trial, (logits, one) in self._train(wanted, slice(None), self.plan.rounds, offset):
+            # Each trial counts alike, however widely its logits spread, unless this run collapsed.
+            weight = 1 / max(float(logits.std()), spreads[trial], 1e-3)
             score, count = score + weight * logits, count + 1
             if count <= _KEPT_SPLITS:
                 kept.append(replace(one, weights=weight * one.weights))

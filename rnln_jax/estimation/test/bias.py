@@ -7,7 +7,7 @@ from scipy import special
 
 from rnln_jax.data.sample import Sample
 from rnln_jax.errors import InputError
-from rnln_jax.estimation.curve.bins import PerRow
+from rnln_jax.estimation.rank.ranking import Correction
 from rnln_jax.estimation.test.search import Cause, Search, joined, nearest
 from rnln_jax.results.answer import Bias
 from rnln_jax.scheduling.chunks import in_threads
@@ -61,7 +61,7 @@ def find_causes(
     designs = [search.design(cause) for cause, _ in tests]  # hosts must score in one order
 
     def corrected_p_value(index: int) -> float:
-        (cause, factor), (gain, beta) = tests[index], search.fit(designs[index])
+        (cause, factor), (gain, beta, _) = tests[index], search.fit(designs[index])
         freedom = max(len(beta) - (cause.centres is not None), 1)
         return factor * special.chdtrc(freedom, max(2 * gain, 0))
 
@@ -75,10 +75,10 @@ def find_causes(
     return min(float(p_values.min()) * (1 + bool(named and look)), 1.0), cause
 
 
-def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
-    """The strength of each column's bias, and what it all adds to each row's log-odds of θ₁₁."""
+def measure(search: Search, cause: Cause) -> tuple[Bias, Correction]:
+    """The strength of each column's bias, and what it all does to each row's θ₁₁."""
     sample, inputs = search.sample, search.inputs(cause)
-    own, beta = joined(inputs), search.fit(search.design(cause))[1]
+    own, (_, beta, theta11) = joined(inputs), search.fit(search.design(cause))
     on_plain = np.zeros((1, sample.x.shape[1]), "f4")
     on_plain[0, own] = beta[: len(own)]
     parts = [search.plain[:, each] @ on_plain[0, each] for each in inputs.values()]
@@ -93,4 +93,6 @@ def measure(search: Search, cause: Cause) -> tuple[Bias, PerRow]:
     offset += special.logsumexp(-offset[sample.z], b=1 / sample.known)
     names = tuple(sample.columns[list(inputs)].tolist())
     blanks = tuple(sample.columns[[c for c in cause.blanks if c not in cause.columns]].tolist())
-    return Bias(np.nan, names, ratios, cause.centres is not None, blanks), offset
+    return Bias(np.nan, names, ratios, cause.centres is not None, blanks), Correction(
+        offset, theta11
+    )

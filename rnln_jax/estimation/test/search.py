@@ -51,6 +51,14 @@ class Cause(NamedTuple):
         return bool(self.columns or self.blanks) or self.centres is not None
 
 
+class Fit(NamedTuple):
+    """The log of the likelihood ratio, β, and the share of all positives that is then known."""
+
+    gain: float
+    beta: Float[np.ndarray, " inputs"]
+    theta11: float
+
+
 class Search:
     """Fits the formula to a sample of the rows, in which known ones may be over-represented."""
 
@@ -177,13 +185,14 @@ class Search:
             self.oversampling,
         )
 
-    def fit(self, design: Design) -> tuple[float, Float[np.ndarray, " inputs"]]:
-        """The log of the likelihood ratio, and β."""
+    def fit(self, design: Design) -> Fit:
         middle, early = np.quantile(design.position[0, self.z], [0.2, 0.02])
         values, points = maximise(design, start_at(design, middle), start_at(design, early, 2))
         if abs(values[1] - values[0]) > 2:  # or the other problem may only have missed this peak
             values, points = maximise(design, points, points[::-1])
-        return values[1] - values[0], _BETA * points[1, 1 - design.on_log_odds.shape[1] :]
+        scores = points[1, -design.on_log_odds.shape[1] :]
+        of_known = (design.log_odds[1] + scores @ design.on_log_odds[1])[self.z]
+        return Fit(values[1] - values[0], _BETA * scores[1:], 1 / (1 + np.exp(-of_known).mean()))
 
 
 def joined(inputs: dict[int, np.ndarray]) -> np.ndarray:
