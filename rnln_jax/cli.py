@@ -16,9 +16,12 @@ Flags can also come from --flagfile=FILE.
 """
 
 import atexit
+import contextlib
 import gc
 import importlib
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -27,6 +30,7 @@ from absl import app, flags, logging
 from rnln_jax import __version__
 from rnln_jax.commands.failures import describe
 from rnln_jax.commands.startup import configure_jax, outlive_readers
+from rnln_jax.report.drawing import second_process
 
 FLAGS = flags.FLAGS
 
@@ -98,6 +102,8 @@ _COMMANDS = {
 }
 """Each command's arguments, and its flags besides those that all commands take."""
 
+_DRAWING = "demo", "fit", "sweep", "validate"
+
 
 def _fail(message: str, status: int = 1) -> NoReturn:
     print(f"rnln: {message}", file=sys.stderr)
@@ -116,6 +122,16 @@ def _parse(argv: list[str]) -> list[str]:
         _fail(f"{error}\nSee rnln --help.", 2)
 
 
+@contextlib.contextmanager
+def _shortcuts(name: str) -> Iterator[None]:
+    """What a command may do only in a process of its own."""
+    with second_process() if name in _DRAWING else contextlib.nullcontext():
+        from rnln_jax.scheduling.programs import keep_traces
+
+        keep_traces()
+        yield
+
+
 def _run_command(name: str, paths: list[str], options: dict[str, Any]) -> None:
     # JAX takes a second to import, so a command loads only what it needs.
     from rnln_jax.commands.console import Output, kill_as_interrupt
@@ -128,7 +144,7 @@ def _run_command(name: str, paths: list[str], options: dict[str, Any]) -> None:
             command(*map(Path, paths), out=out, **options)
 
 
-def main(argv: list[str]) -> None:
+def main(argv: list[str], own_process: bool = False) -> None:
     if FLAGS.version:
         print(f"rnln-jax {__version__}")
         return
@@ -144,7 +160,8 @@ def main(argv: list[str]) -> None:
 
     logging.set_verbosity(logging.WARNING)  # JAX logs each back end that it does not find
     try:
-        _run_command(name, paths, {flag: FLAGS[flag].value for flag in (*allowed, "seed")})
+        with _shortcuts(name) if own_process else contextlib.nullcontext():
+            _run_command(name, paths, {flag: FLAGS[flag].value for flag in (*allowed, "seed")})
     except (Exception, KeyboardInterrupt) as error:
         failure = describe(error)
         if not failure.foreseen:
@@ -160,4 +177,4 @@ def run() -> None:
     # then and at exit, would take a fifth of a short run.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    app.run(main, flags_parser=_parse)
+    app.run(partial(main, own_process=True), flags_parser=_parse)

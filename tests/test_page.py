@@ -90,7 +90,7 @@ def visit(page, path):
 
 
 def visit_without_figures(page, report, folder):
-    (folder / "other.html").write_text(report._html({}), "utf-8")
+    (folder / "other.html").write_text(report._page()(images={}), "utf-8")
     visit(page, folder / "other.html")
 
 

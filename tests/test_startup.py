@@ -112,7 +112,7 @@ def test_a_run_goes_on_when_its_reader_has_gone(tmp_path):
     script = """
 import sys
 from rnln_jax import cli
-def main(_):
+def main(_, own_process):
     for stream in sys.stdout, sys.stderr:
         print("θ" * 100_000, file=stream, flush=True)
     open("results", "w").close()

@@ -16,7 +16,7 @@ from rnln_jax.errors import InputError
 from rnln_jax.files.dataset import Roles, read_dataset
 from rnln_jax.files.outputs import write_tsv
 from rnln_jax.introns.simulator import OVERLAP as DEFAULT_OVERLAP
-from rnln_jax.report import figures
+from rnln_jax.report.figures import Images
 from rnln_jax.results.settings import MAX_BIAS as DEFAULT_MAX_BIAS
 
 TABLE = flags.DEFINE_string("table", None, "A real table of features. Default: a simulated one.")
@@ -108,7 +108,7 @@ def write(name: str, numbers: pd.DataFrame, source: str, show: bool = True) -> N
 
 
 def save(figure: Figure, name: str) -> None:
-    figures.save(figure, Path(OUT.value, name))
+    Images.of(figure).save(Path(OUT.value, name))
 
 
 def estimates(model: RNLNClassifier) -> dict[str, str | float]:

@@ -1,5 +1,6 @@
 """``rnln sweep``."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from rnln_jax.errors import InputError
 from rnln_jax.files.dataset import Roles, read_dataset
 from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.likelihood import profile_likelihood
-from rnln_jax.report import figures, plots, wording
+from rnln_jax.report import plots, wording
+from rnln_jax.report.drawing import images_of
+from rnln_jax.report.figures import Plot
 
 _FIGURES: dict[str, plots.Share] = {"figure6": "theta11", "figure7": "hidden_share"}
 SWEEP_FILES = (
@@ -62,9 +65,8 @@ def sweep(
     with staged(folder, SWEEP_FILES) as scratch:
         write_tsv(profile, scratch / "profile.tsv")
         for name, against in _FIGURES.items():
-            figure, axes = figures.new_figure(plots.PROFILE_MARGIN)
-            plots.draw_profile(axes, profile, against)
-            axes.set_title("In-sample likelihood")
-            figures.save(figure, scratch / "figures" / name)
+            draw = partial(plots.draw_profile, profile=profile, against=against)
+            plot = Plot(draw, plots.PROFILE_MARGIN, "In-sample likelihood")
+            images_of(plot).save(scratch / "figures" / name)
     say([wording.IN_SAMPLE_CAUTION])
     print(f"\nResults are in {folder}")

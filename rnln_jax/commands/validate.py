@@ -8,8 +8,8 @@ from rnln_jax.estimation import later_finds
 from rnln_jax.files.labels import match_positives
 from rnln_jax.files.outputs import staged, write_tsv
 from rnln_jax.files.runs import read_run
-from rnln_jax.report import figures
-from rnln_jax.report.validation import describe, recovery_figure
+from rnln_jax.report.drawing import images_of
+from rnln_jax.report.validation import describe, recovery_plot
 
 _UNMATCHED = "unmatched_finds.tsv"
 VALIDATION_FILES = "validation.json", _UNMATCHED, "recovery.png", "recovery.pdf", "recovery.tsv"
@@ -22,13 +22,13 @@ def validate(run: Path, finds: Path, *, out: Output, seed: int) -> None:
     match = match_positives(ids, finds)
     note(match.notes)
     judged = later_finds.validate(rows, match.found, summary["hidden_share_interval"][1])
-    content, figure = describe(judged, match.notes), recovery_figure(judged)
+    content, plot = describe(judged, match.notes), recovery_plot(judged)
     if summary.get("simulated"):
         content["answer"].insert(0, "The data are simulated.")
-        figures.stamp(figure, "Simulated data")
+        plot = plot._replace(remark="Simulated data")
     with staged(folder, VALIDATION_FILES) as scratch:
         (scratch / "validation.json").write_text(json.dumps(content, indent=2) + "\n")
-        figures.save(figure, scratch / "recovery")
+        images_of(plot).save(scratch / "recovery")
         write_tsv(judged.recovery, scratch / "recovery.tsv")
         if len(match.unmatched):
             write_tsv(match.unmatched, scratch / _UNMATCHED)

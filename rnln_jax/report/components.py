@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy.sparse.linalg import svds
 
 
 class Components(NamedTuple):
@@ -22,6 +21,8 @@ def principal_components(x: Float[np.ndarray, "rows inputs"]) -> Components:
         matrix = centred.T @ centred if x.shape[1] <= 200 else centred
         axes = np.linalg.svd(matrix, full_matrices=False)[2][:2]
     else:
+        from scipy.sparse.linalg import svds  # slow to import, and drawing does without
+
         axes = svds(centred, 2, tol=1e-4, rng=0)[2][::-1]
     points = np.zeros((len(x), 2))
     points[:, : len(axes)] = centred @ axes.T

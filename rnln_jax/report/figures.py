@@ -1,27 +1,74 @@
-"""Blank figures and their files. Without pyplot, they need no screen and set no global state."""
+"""Blank figures and their files. Without pyplot, they need no screen and set no global state.
+
+Matplotlib is imported on use, because a command leaves its drawing to another process.
+"""
+
+from __future__ import annotations
 
 import io
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from matplotlib import font_manager, textpath, ticker
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # From Okabe and Ito's colour-blind-safe palette.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#A0A0A0"
 
+_WIDTH, _HEIGHT, _LEFT = 5.4, 3.8, 0.85
+"""In inches. Margins are fixed, because a layout engine draws everything once more at each save."""
 
-def new_figure(left: float = 0.85, height: float = 3.8) -> tuple[Figure, Axes]:
-    """A figure with one axes. Sizes are in inches, and ``left`` is the room for the y labels.
 
-    The margins are fixed, because a layout engine draws everything once more at each save.
+def _box(left: float) -> tuple[float, float, float, float]:
+    return left / _WIDTH, 0.6 / _HEIGHT, 1 - (left + 0.2) / _WIDTH, 1 - 1.0 / _HEIGHT
+
+
+class Plot(NamedTuple):
+    """What to draw on one axes. It can be pickled if ``draw`` can.
+
+    Attributes:
+        left: The room for the y labels, in inches.
+        remark: Written in the corner, so that it stays with the figure wherever that goes.
     """
-    width = 5.4
-    figure = Figure(figsize=(width, height))
-    box = left / width, 0.6 / height, 1 - (left + 0.2) / width, 1 - 1.0 / height
-    axes = figure.add_axes(box)
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+
+    draw: Callable[[Axes], None]
+    left: float = _LEFT
+    title: str = ""
+    remark: str = ""
+
+    def figure(self) -> Figure:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(_WIDTH, _HEIGHT))
+        axes = figure.add_axes(_box(self.left))
+        axes.spines[["top", "right"]].set_visible(False)
+        self.draw(axes)
+        # At a given height, a title is not measured against all the labels at each save.
+        axes.set_title(self.title, y=1)
+        if self.remark:
+            figure.text(0.99, 0.99, self.remark, ha="right", va="top", fontsize=7, color="dimgrey")
+        return figure
+
+
+class Images(NamedTuple):
+    """The files of a figure. Equal figures give equal files."""
+
+    png: bytes
+    pdf: bytes
+
+    @classmethod
+    def of(cls, figure: Figure) -> Images:
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return cls(png.getvalue(), pdf.getvalue())
+
+    def save(self, stem: Path) -> None:
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        for kind, content in self._asdict().items():
+            Path(f"{stem}.{kind}").write_bytes(content)
 
 
 def legend_above(axes: Axes, right: bool = False) -> None:
@@ -47,31 +94,25 @@ def legend_above(axes: Axes, right: bool = False) -> None:
 def use_log_x(axes: Axes) -> None:
     """A logarithmic x axis with plain numbers, such as 0.01."""
     axes.set_xscale("log")
-    axes.xaxis.set(major_formatter="{x:g}", minor_locator=ticker.NullLocator())
-
-
-def stamp(figure: Figure, text: str) -> None:
-    """Write a remark in the corner, so that it stays with the figure wherever that goes."""
-    figure.text(0.99, 0.99, text, ha="right", va="top", fontsize=7, color="dimgrey")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.minorticks_off()
 
 
 def can_draw(text: str) -> bool:
     """Whether the figures' font has every character."""
+    if text.isascii() and text.isprintable():
+        return True
+    from matplotlib import font_manager
+
     font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
     return all(font.get_char_index(ord(character)) for character in text)
 
 
-def text_width(text: str, size: float) -> float:
-    """In inches, for a ``size`` in points."""
+def make_room_for(axes: Axes, labels: Sequence[str], size: float) -> None:
+    """Fit the left margin of a `Plot` to y labels of this ``size``, in points."""
+    from matplotlib import font_manager, textpath
+
     font = font_manager.FontProperties(size=size)
-    return textpath.text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
-
-
-def save(figure: Figure, stem: Path) -> bytes:
-    """Write a PNG and a PDF, and return the PNG. Equal figures give equal files."""
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
-    Path(f"{stem}.png").write_bytes(png.getvalue())
-    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-    return png.getvalue()
+    measure = textpath.text_to_path.get_text_width_height_descent
+    widest = max(measure(label, font, ismath=False)[0] for label in labels) / 72
+    axes.set_position(_box(min(widest + 0.25, 2.9)))

@@ -55,10 +55,11 @@ class Numbers:
             return None
         answer, own = self.answer, self.model.settings.max_bias
         ratios, known_share = sorted({*_RATIOS, own}), answer.known / answer.rows
+        answers = ({} if bins.offset.any() else {1: self.model.if_random}) | {own: answer}
 
         def line(index: int) -> list[float]:
-            if ratios[index] == own:
-                shares = np.array([answer.hidden_share, *answer.hidden_share_interval])
+            if at_hand := answers.get(ratios[index]):
+                shares = np.array([at_hand.hidden_share, *at_hand.hidden_share_interval])
             else:
                 rng = np.random.default_rng(0)
                 limits = Limits(known_share, 1, ratios[index], answer.two_samples)

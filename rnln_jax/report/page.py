@@ -3,26 +3,31 @@
 import base64
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnln_jax.files.outputs import staged, write_tsv
-from rnln_jax.report import figures
 from rnln_jax.report.brief import brief, first_candidates
-from rnln_jax.report.logos import as_meme
+from rnln_jax.report.drawing import draw_ahead
+from rnln_jax.report.figures import Images
 from rnln_jax.report.methods import CITATION, methods_paragraph
+from rnln_jax.report.motifs import as_meme
 from rnln_jax.report.numbers import Numbers
-from rnln_jax.report.panels import PANELS
+from rnln_jax.report.panels import PANELS, make_panels
 from rnln_jax.report.rows import pack, row_names
 from rnln_jax.report.summary import summarise
 from rnln_jax.report.templating import TEMPLATES
 from rnln_jax.report.wording import examples, on_bias, on_checks
 from rnln_jax.results.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 REPORT_FILES = (
     "report.html",
@@ -92,6 +97,12 @@ class Report:
         self._fit = fit = Numbers(result, X)
         self._names = row_names(result, fit.table.index if ids is None else ids, groups)
         self._name, self._positive = name, positive
+        panels, self._drawn = {}, {}
+        for key, panel in make_panels(fit):
+            panels[key] = panel
+            if panel.plot:
+                self._drawn[key] = draw_ahead(panel.plot)
+        self.panels = {key: panels[key] for key in PANELS if key in panels}
         self.summary = summarise(fit, settings or {})
         uses = zip(map(str, fit.table), fit.model.encoder.by_column().describe(), strict=True)
         rows = [(name, *use) for name, use in (*(set_aside or {}).items(), *uses)]
@@ -99,10 +110,6 @@ class Report:
         self.methods = methods_paragraph(
             self.summary, fit.model.ensemble.network, simulated, on_bias(fit.model)
         )
-        self.panels = {name: panel for name, make in PANELS.items() if (panel := make(fit))}
-        for panel in self.panels.values():
-            if simulated and panel.figure:
-                figures.stamp(panel.figure, "Simulated data")
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -113,10 +120,12 @@ class Report:
         notes = [*filter(None, [self._fit.warning]), *self.summary["notes"]]
         return brief(self._fit.result, self._names, notes)
 
-    def _html(self, images: Mapping[str, bytes]) -> str:
+    def _page(self) -> Callable[..., str]:
+        """It lacks only the ``images``, which may still be being drawn."""
         result, reasons = self._fit.result, self._fit.reasons_by_row
         more = {"reasons": reasons, "best_case": bool(self._fit.words.caveat)}
-        return TEMPLATES.get_template("report.html").render(
+        return partial(
+            TEMPLATES.get_template("report.html").render,
             name=self._name,
             positive=self._positive,
             summary=self.summary,
@@ -128,7 +137,6 @@ class Report:
             warning=self._fit.warning,
             held_out=self._fit.held_out,
             panels=self.panels,
-            images={name: base64.b64encode(png).decode() for name, png in images.items()},
             headings=list(self._names.columns),
             first_candidates=first_candidates(result, self._names),
             packed=pack(result, self._names, **more),
@@ -143,13 +151,15 @@ class Report:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the page, ``columns.tsv``, ``figures/`` and any motifs, replacing earlier ones."""
         with staged(Path(folder), REPORT_FILES) as scratch:
-            images = {}
+            page, images = self._page(), {}
             for name, panel in self.panels.items():
-                if panel.figure is not None:
-                    images[name] = figures.save(panel.figure, scratch / "figures" / name)
+                if name in self._drawn:
+                    drawn = self._drawn[name]() or Images.of(cast("Figure", panel.figure))
+                    drawn.save(scratch / "figures" / name)
                     write_tsv(panel.numbers, scratch / "figures" / f"{name}.tsv")
+                    images[name] = base64.b64encode(drawn.png).decode()
             write_tsv(self.columns, scratch / "columns.tsv")
             if self._fit.motifs:
                 meme = as_meme(self._fit.motifs, self._fit.model.ensemble.network.both_strands)
                 (scratch / "motifs.meme").write_text(meme)
-            (scratch / "report.html").write_bytes(self._html(images).encode(errors="replace"))
+            (scratch / "report.html").write_bytes(page(images=images).encode(errors="replace"))

@@ -3,36 +3,46 @@
 To add one, write a function from `Numbers` to `Panel` and name it in `PANELS`.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool
-from matplotlib.figure import Figure
 
+from rnln_jax.estimation.explain.motifs import information
 from rnln_jax.messages import some
-from rnln_jax.report import logos, plots
-from rnln_jax.report.figures import can_draw, new_figure, text_width, use_log_x
+from rnln_jax.report import plots
+from rnln_jax.report.figures import Plot, can_draw
+from rnln_jax.report.logos import draw_logos
+from rnln_jax.report.motifs import motif_table
 from rnln_jax.report.numbers import Numbers
 from rnln_jax.report.wording import wording
 from rnln_jax.words import percent, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _BARS = 15
 _LOGOS = 5
 _LABEL = 32
 
 
-class Panel(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Panel:
     """A figure and what it shows. Where a fit cannot have it, the caption says why."""
 
     title: str
     caption: str
-    figure: Figure | None = None
+    plot: Plot | None = None
     numbers: pd.DataFrame | None = None
+
+    @cached_property
+    def figure(self) -> "Figure | None":
+        return self.plot.figure() if self.plot else None
 
 
 def _not_drawn(title: str, reason: str) -> Panel:
@@ -43,26 +53,25 @@ def _label_rate(fit: Numbers) -> Panel:
     rates, line, name = fit.label_rates, fit.answer.theta11, f"θ₁₁ ({fit.words.mark.lower()})"
     if fit.words.no_list:
         rates, line, name = rates.assign(fitted=np.nan), fit.known.mean(), "All rows"
-    figure, axes = new_figure()
-    plots.draw_label_rates(axes, rates, line, name)
+    plot = Plot(partial(plots.draw_label_rates, rates=rates, line=line, line_name=name))
     caption = (
         f"The share of known rows in bands of the ranking, best first. {fit.words.rate} "
         "Bars are 95% intervals that treat rows as independent."
     )
-    return Panel("Label rate along the ranking", caption, figure, rates)
+    return Panel("Label rate along the ranking", caption, plot, rates)
 
 
 def _max_bias(fit: Numbers) -> Panel | None:
     if fit.by_max_bias is None:
         return None
-    figure, axes = new_figure(plots.PROFILE_MARGIN)
-    plots.draw_by_max_bias(axes, fit.by_max_bias, fit.model.settings.max_bias)
+    draw = partial(plots.draw_by_max_bias, counts=fit.by_max_bias, own=fit.model.settings.max_bias)
+    plot = Plot(draw, plots.PROFILE_MARGIN)
     caption = (
         "The count, if obvious positives may be up to this many times as likely to be known as "
         "others, beyond any bias that was corrected. The flatter the line, the less the answer "
         "leans on that limit."
     )
-    return Panel("How far the count leans on bias", caption, figure, fit.by_max_bias)
+    return Panel("How far the count leans on bias", caption, plot, fit.by_max_bias)
 
 
 def _likelihood(fit: Numbers, against: plots.Share) -> Panel | None:
@@ -72,10 +81,16 @@ def _likelihood(fit: Numbers, against: plots.Share) -> Panel | None:
     estimate, (low, high) = getattr(answer, against), getattr(answer, f"{against}_interval")
     interval = (low, high) if fit.held_out else None
     words = wording(replace(fit.model, answer=answer))
-    figure, axes = new_figure(plots.PROFILE_MARGIN)
-    plots.draw_profile(axes, profile, against, estimate, interval, words.mark)
-    if is_theta and answer.theta11 < 0.05:
-        use_log_x(axes)
+    draw = partial(
+        plots.draw_profile,
+        profile=profile,
+        against=against,
+        estimate=estimate,
+        interval=interval,
+        estimate_name=words.mark,
+        log_x=is_theta and answer.theta11 < 0.05,
+    )
+    plot = Plot(draw, plots.PROFILE_MARGIN)
     share = "θ₁₁" if is_theta else "the hidden share"
     what = (
         "The out-of-fold log-likelihood of the likeliest label-rate curve"
@@ -85,17 +100,18 @@ def _likelihood(fit: Numbers, against: plots.Share) -> Panel | None:
     caption = (
         f"{what} at each value of {share}, if the known rows are a random sample. {words.profile}"
     )
-    return Panel(f"Likelihood against {share}", caption, figure, profile)
+    return Panel(f"Likelihood against {share}", caption, plot, profile)
 
 
 def _scatter(
     fit: Numbers, column: str, marked: Bool[np.ndarray, " rows"], names: tuple[str, str]
-) -> tuple[Figure, pd.DataFrame]:
-    figure, axes = new_figure()
-    plots.draw_components(axes, fit.components, marked[fit.shown], names)
+) -> tuple[Plot, pd.DataFrame]:
+    draw = partial(
+        plots.draw_components, components=fit.components, marked=marked[fit.shown], names=names
+    )
     first, second = fit.components.points.T
     numbers = {"row": fit.shown + 1, "pc1": first, "pc2": second, column: 1 * marked[fit.shown]}
-    return figure, pd.DataFrame(numbers)
+    return Plot(draw), pd.DataFrame(numbers)
 
 
 def _pca_before(fit: Numbers) -> Panel:
@@ -128,15 +144,16 @@ def _roc(fit: Numbers) -> Panel:
     title = "Corrected ROC curve"
     if (evaluation := fit.evaluation) is None:
         return _not_drawn(title, fit.words.no_list or "the estimate leaves no negative rows")
-    figure, axes = new_figure()
-    plots.draw_roc(axes, evaluation, f"AUC ({fit.words.mark.lower()})")
+    point = 1 - evaluation.specificity, evaluation.sensitivity
+    label = f"AUC ({fit.words.mark.lower()}): {evaluation.auc:.3f}"
+    plot = Plot(partial(plots.draw_roc, roc=evaluation.roc, point=point, label=label))
     caption = (
         "Positives against negatives, after allowing for the positives among the unlabeled "
         f"rows. At the cut, sensitivity is {percent(evaluation.sensitivity)} and specificity "
         f"{percent(evaluation.specificity)}. The curve is only as good as the prior. "
         + fit.words.caveat
     )
-    return Panel(title, caption, figure, evaluation.roc)
+    return Panel(title, caption, plot, evaluation.roc)
 
 
 def _label(name: str, names: list[str]) -> str:
@@ -181,9 +198,8 @@ def _importance(fit: Numbers) -> Panel:
     names = [
         name + " *" * (ratio > 0) for name, ratio in zip(names, top["bias_ratio"], strict=True)
     ]
-    figure, axes = new_figure(min(max(text_width(name, 8) for name in names) + 0.25, 2.9))
-    plots.draw_importances(axes, top, names)
-    return Panel(title, caption, figure, fit.importances)
+    plot = Plot(partial(plots.draw_importances, importances=top, names=names))
+    return Panel(title, caption, plot, fit.importances)
 
 
 def _motifs(fit: Numbers) -> Panel | None:
@@ -192,14 +208,16 @@ def _motifs(fit: Numbers) -> Panel | None:
         return None
     if not fit.motifs:
         return _not_drawn(title, fit.words.no_list or "no single motif stands out")
-    figure, axes = new_figure(1.0)
-    logos.draw_logos(axes, fit.motifs[:_LOGOS])
+    shares = [motif.shares.to_numpy() for motif in fit.motifs[:_LOGOS]]
+    logos = [each * information(each)[:, None] for each in shares]
+    importances = [motif.importance for motif in fit.motifs[:_LOGOS]]
+    plot = Plot(partial(draw_logos, logos=logos, importances=importances), 1.0)
     caption = (
         "What the first layer's kernels match in the known rows, and the out-of-fold AUC that is "
         "lost when they are switched off. A full stack is 2 bits. A motif that loses under 0.005 "
         f"may be chance. All {len(fit.motifs)} are in motifs.meme."
     )
-    return Panel(title, caption, figure, logos.motif_table(fit.motifs))
+    return Panel(title, caption, plot, motif_table(fit.motifs))
 
 
 PANELS: dict[str, Callable[[Numbers], Panel | None]] = {
@@ -214,3 +232,13 @@ PANELS: dict[str, Callable[[Numbers], Panel | None]] = {
     "likelihood_hidden_share": partial(_likelihood, against="hidden_share"),
 }
 """In the page's order, by file name. A function returns None to leave no trace in the page."""
+
+_SLOW = "importance", "motifs", "max_bias"
+
+
+def make_panels(fit: Numbers) -> Iterator[tuple[str, Panel]]:
+    """The quick ones first, so that they can be drawn while the others are worked out."""
+    for name in sorted(PANELS, key=lambda name: name in _SLOW):
+        if panel := PANELS[name](fit):
+            marked = panel.plot and panel.plot._replace(remark="Simulated data")
+            yield name, replace(panel, plot=marked) if fit.result.simulated else panel

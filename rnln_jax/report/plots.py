@@ -1,16 +1,19 @@
-"""Draw numbers on a given Matplotlib axes."""
+"""Draw numbers on a given Matplotlib axes. Nothing here needs JAX or SciPy."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool
-from matplotlib.axes import Axes
 
-from rnln_jax.estimation.explain.metrics import Evaluation
 from rnln_jax.report.components import Components
-from rnln_jax.report.figures import BLUE, GREY, ORANGE, legend_above, use_log_x
+from rnln_jax.report.figures import BLUE, GREY, ORANGE, legend_above, make_room_for, use_log_x
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Share = Literal["theta11", "hidden_share"]
 
@@ -31,6 +34,7 @@ def draw_profile(
     estimate: float = np.nan,
     interval: tuple[float, float] | None = None,
     estimate_name: str = "Estimate",
+    log_x: bool = False,
 ) -> None:
     """The paper's Figure 6 (against ``theta11``) or Figure 7 (against ``hidden_share``).
 
@@ -48,6 +52,8 @@ def draw_profile(
             axes.axvspan(*interval, color=ORANGE, alpha=0.15, linewidth=0, label="95% interval")
     axes.set(xlabel=_SHARES[against], ylabel="Log-likelihood")
     axes.ticklabel_format(axis="y", style="plain", useOffset=False)
+    if log_x:
+        use_log_x(axes)
     legend_above(axes)
 
 
@@ -118,13 +124,10 @@ def draw_by_max_bias(axes: Axes, counts: pd.DataFrame, own: float) -> None:
     legend_above(axes)
 
 
-def draw_roc(axes: Axes, evaluation: Evaluation, name: str) -> None:
-    """The corrected ROC curve, with the point at which ``evaluation`` calls rows positive."""
-    roc = evaluation.roc
-    label = f"{name}: {evaluation.auc:.3f}"
+def draw_roc(axes: Axes, roc: pd.DataFrame, point: tuple[float, float], label: str) -> None:
+    """The corrected ROC curve, with the ``point`` at which rows are called positive."""
     axes.plot([0, 1], [0, 1], ":", color=GREY)
     axes.plot(roc["false_positive_rate"], roc["sensitivity"], color=BLUE, label=label)
-    point = 1 - evaluation.specificity, evaluation.sensitivity
     axes.plot(*point, "o", color=ORANGE, label="Cut at probability ½")
     axes.set(xlabel="False positive rate", ylabel="Sensitivity")
     legend_above(axes)
@@ -146,8 +149,21 @@ def draw_importances(axes: Axes, importances: pd.DataFrame, names: Sequence[str]
             axes.barh(places[rows], importance[rows], 0.7, **fill)
     axes.hlines(places, importance - spread, importance + spread, color="black", linewidth=1)
     axes.set_yticks(places, names, parse_math=False, fontsize=8)
+    make_room_for(axes, names, 8)
     axes.tick_params(axis="y", length=0)
     axes.locator_params(axis="x", nbins=5)
     spare = max(5 - len(places), 0) / 2  # or a lone bar would fill the figure
     axes.set(xlabel="AUC lost when shuffled", ylim=(len(places) - 0.4 + spare, -0.6 - spare))
     legend_above(axes, right=True)
+
+
+def draw_recovery(
+    axes: Axes, recovery: pd.DataFrame, candidates: int, found: int, auc: float
+) -> None:
+    """How many of the later finds the top of the ranking holds."""
+    rank, share = recovery["rank"], recovery["share_found"]
+    axes.step(rank, share, where="post", color=BLUE, label=f"This ranking (AUC {auc:.3f})")
+    axes.plot(rank, rank / candidates, ":", color=GREY, label="Chance")
+    use_log_x(axes)
+    axes.set(xlabel="Candidates followed up", ylabel=f"Share of the {found:,} later finds")
+    legend_above(axes)

@@ -1,11 +1,11 @@
 """What is said and drawn of a fit that was judged by later finds."""
 
+from functools import partial
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from rnln_jax.estimation.later_finds import Validation
-from rnln_jax.report.figures import BLUE, GREY, legend_above, new_figure, use_log_x
+from rnln_jax.report.figures import Plot
+from rnln_jax.report.plots import draw_recovery
 
 
 def _sentences(judged: Validation) -> list[str]:
@@ -38,12 +38,6 @@ def describe(judged: Validation, notes: list[str]) -> dict[str, Any]:
     return {"answer": _sentences(judged), "notes": notes} | judged._asdict() | tables
 
 
-def recovery_figure(judged: Validation) -> Figure:
-    figure, axes = new_figure()
-    rank, share = judged.recovery["rank"], judged.recovery["share_found"]
-    axes.step(rank, share, where="post", color=BLUE, label=f"This ranking (AUC {judged.auc:.3f})")
-    axes.plot(rank, rank / judged.candidates, ":", color=GREY, label="Chance")
-    use_log_x(axes)
-    axes.set(xlabel="Candidates followed up", ylabel=f"Share of the {judged.found:,} later finds")
-    legend_above(axes)
-    return figure
+def recovery_plot(judged: Validation) -> Plot:
+    counts: dict[str, Any] = {"candidates": judged.candidates, "found": judged.found}
+    return Plot(partial(draw_recovery, recovery=judged.recovery, auc=judged.auc, **counts))
