@@ -27,6 +27,8 @@ _WITH_UNIT = r"^-?(\d+[.,]\d+ ?([a-zµ°/]{1,6})|\d+ ([a-zµ°/]{1,6}))$"
 _ASCII = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
 _ASCII |= dict.fromkeys(map(ord, "−–‐‑"), "-") | {0x200B: "", 0xFEFF: ""}
 
+Plain = Mapping[str, np.ndarray]
+
 
 class _Readings(NamedTuple):
     """A column's distinct words, read with each decimal mark. NaN where that fails."""
@@ -115,6 +117,12 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
         return None
 
 
+def plain_columns(table: pd.DataFrame) -> Plain:
+    """The `plain_numbers` of the columns that have them. Those need no closer look."""
+    found = ((str(name), plain_numbers(cells)) for name, cells in table.items())
+    return {name: values for name, values in found if values is not None}
+
+
 def place(cells: pd.Series, position: int) -> str:
     """Where a cell is, for a message."""
     unit, where = cells.index.name, cells.index[position]
@@ -177,6 +185,7 @@ def parse_columns(
     text: Collection[str] = (),
     lenient: Collection[str] = (),
     problems: Mapping[str, str] | None = None,
+    ready: Plain | None = None,
 ) -> pd.DataFrame:
     """Make each column float or text, with NaN for a missing cell.
 
@@ -188,8 +197,13 @@ def parse_columns(
         numbers, text: Columns whose kind is already known.
         lenient: Columns that a stray word turns into text.
         problems: What is already known to be wrong, by column.
+        ready: Any `plain_columns` that were already found.
     """
-    plain = {name: plain_numbers(table[name]) for name in table if name not in text}
+    plain = {
+        name: ready[name] if ready and name in ready else plain_numbers(table[name])
+        for name in table
+        if name not in text
+    }
     readings = {name: _read(table[name]) for name, values in plain.items() if values is None}
     readings = {
         name: reading

@@ -15,7 +15,7 @@ from rnln_jax.encoding.columns import MAX_CATEGORIES
 from rnln_jax.encoding.sequences import clean_sequences
 from rnln_jax.errors import InputError
 from rnln_jax.files import fasta
-from rnln_jax.files.cells import as_categories
+from rnln_jax.files.cells import as_categories, plain_columns
 from rnln_jax.files.kinds import Features, blank_out, dna_columns, read_features, with_sequence
 from rnln_jax.files.labels import known_by_label, match_positives
 from rnln_jax.files.layout import Layout
@@ -144,7 +144,8 @@ def _read_features(
     table: pd.DataFrame, categories: list[str], keep: list[str], has_sequence: bool
 ) -> Features:
     """As `read_features`, but a column of DNA must not be passed over in silence."""
-    dna = dna_columns(table.drop(columns=[*categories, *keep], errors="ignore"))
+    plain = plain_columns(table)
+    dna = dna_columns(table, table.columns.difference([*categories, *keep, *plain], sort=False))
     advice = {name: f"Column {name!r} holds DNA or RNA. Pass --sequence={name}" for name in dna}
     alone = dna and all(table[name].nunique() < 2 for name in table if name not in dna)
     problems = {
@@ -152,7 +153,7 @@ def _read_features(
         for name, length in dna.items()
         if not has_sequence and (alone or length >= _LONG_DNA)
     }
-    features = read_features(table, categories, keep, problems=problems)
+    features = read_features(table, categories, keep, problems=problems, plain=plain)
     notes = [f"{text} to learn from its bases." for text in advice.values() if not has_sequence]
     return features._replace(notes=features.notes + notes)
 

@@ -1,7 +1,7 @@
 """What each column of a table file is, where its cells alone would mislead."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,14 @@ import pandas as pd
 
 from rnln_jax.encoding.sequences import plain_bases
 from rnln_jax.errors import InputError
-from rnln_jax.files.cells import NO_NUMBER, parse_columns, plain_numbers, plain_spelling
+from rnln_jax.files.cells import (
+    NO_NUMBER,
+    Plain,
+    parse_columns,
+    plain_columns,
+    plain_numbers,
+    plain_spelling,
+)
 from rnln_jax.files.dates import dates_as_seconds, holds_dates
 from rnln_jax.messages import some
 
@@ -41,21 +48,21 @@ class Features(NamedTuple):
     settled: list[str]
 
 
-def _samples(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """Some values of each column that has anything in them but plain numbers."""
+def _samples(table: pd.DataFrame, names: Iterable[str]) -> dict[str, pd.Series]:
+    """Some values of each of these columns that has anything in them but plain numbers."""
     found, step = {}, max(len(table) // 200, 1)
-    for name, cells in table.items():
-        if plain_numbers(sample := cells if step == 1 else cells.iloc[::step]) is None:
+    for name in names:
+        if plain_numbers(sample := table[name].iloc[::step]) is None:
             words = sample.str.strip()
             found[str(name)] = words[~words.str.lower().isin(NO_NUMBER)]
     return found
 
 
-def dna_columns(table: pd.DataFrame) -> dict[str, float]:
-    """The columns that hold DNA or RNA, and the usual length of each."""
+def dna_columns(table: pd.DataFrame, names: Iterable[str]) -> dict[str, float]:
+    """Those of these columns that hold DNA or RNA, and the usual length of each."""
     return {
         name: words.str.len().median()
-        for name, words in _samples(table).items()
+        for name, words in _samples(table, names).items()
         if words.str.fullmatch(_DNA).mean() > 0.8
     }
 
@@ -120,6 +127,7 @@ def read_features(
     keep: Collection[str] = (),
     fitted: Mapping[str, Span | None] | None = None,
     problems: Mapping[str, str] | None = None,
+    plain: Plain | None = None,
 ) -> Features:
     """Read each column as what it is. One error names all the columns that cannot be read.
 
@@ -127,11 +135,14 @@ def read_features(
         categories, keep: The flags of those names.
         fitted: For new rows, the range that each column of numbers had in the fit.
         problems: What is already known to be wrong, by column.
+        plain: The table's `plain_columns`, if they were already found.
     """
     numbers, problems, table = fitted or {}, dict(problems or {}), table.copy(deep=False)
     free = [name for name in table if name not in categories]
-    chromosomes = [name for name in free if fitted is None and _holds_chromosomes(table[name])]
-    dates = [name for name, words in _samples(table[free]).items() if holds_dates(words)]
+    plain = plain_columns(table) if plain is None else plain
+    unclear = [name for name in free if name not in plain or re.fullmatch(_CHROMOSOME_COLUMN, name)]
+    chromosomes = [name for name in unclear if fitted is None and _holds_chromosomes(table[name])]
+    dates = [name for name, words in _samples(table, unclear).items() if holds_dates(words)]
     for name in dates:
         try:
             table[name] = dates_as_seconds(table[name])
@@ -140,21 +151,21 @@ def read_features(
     coded = [*categories, *chromosomes]
     for name in coded if fitted is None else ():  # one missing cell turns the code 2 into 2.0
         table[name] = table[name].str.replace(r"^\s*(-?\d+)[.,]0\s*$", r"\1", regex=True)
-    features = parse_columns(table, numbers, coded, keep, problems)
+    features = parse_columns(table, numbers, coded, keep, problems, plain)
 
     found: dict[float, list[str]] = {}
     respelt, lists = [], []
-    for name in features:
+    for name, read in features.copy(deep=False).items():
         if name in keep:
             continue
-        if features[name].dtype != float:
-            if fitted is None and name not in coded and _holds_lists(features[name]):
+        if read.dtype != float:
+            if fitted is None and name not in coded and _holds_lists(read):
                 lists.append(name)
-            elif fitted is None and (cells := _without_slips(old := features[name])) is not old:
+            elif fitted is None and (cells := _without_slips(read)) is not read:
                 features[name] = cells
                 respelt.append(name)
         else:
-            values, codes = _without_codes(features[name].to_numpy(), numbers.get(name))
+            values, codes = _without_codes(read.to_numpy(), numbers.get(name))
             for code in codes:
                 features[name] = values
                 found.setdefault(code, []).append(name)

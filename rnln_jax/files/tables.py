@@ -45,7 +45,7 @@ def _name_columns(path: Path, header: Row, cells: pd.DataFrame) -> pd.DataFrame:
     names = [" ".join(name.split()) for name in header]
     cells = cells.set_axis([name or f"column {n + 1}" for n, name in enumerate(names)], axis=1)
     used = [n for n, name in enumerate(names) if name or (cells.iloc[:, n].str.strip() != "").any()]
-    cells = cells.iloc[:, used]
+    cells = cells.iloc[:, used] if len(used) < len(names) else cells
     if len(repeated := cells.columns[cells.columns.duplicated()]):
         raise InputError(
             f"{path} has two columns named {repeated[0]!r}. Its header row must give each "
