@@ -12,7 +12,7 @@ from rnln_jax.core.uneven import quickest_form
 from rnln_jax.scheduling.chunks import map_chunks
 from rnln_jax.scheduling.padding import padded_for_scoring
 from rnln_jax.scheduling.programs import program
-from rnln_jax.scheduling.sizes import rows_at_once
+from rnln_jax.scheduling.sizes import rows_at_once, rows_for_each
 
 
 def _weighted_mean(
@@ -79,7 +79,7 @@ def held_out_logits(
     def score(variables: Variables, block: Int[np.ndarray, "rows networks"]) -> Array:
         return _each_its_own(network, variables, x.take(block.T, axis=0))
 
-    size = max(rows_at_once(network, x) >> (count.bit_length() - 1), 1)  # for each network
+    size = rows_for_each(network, x, count, len(blocks))
     scored, logits = map_chunks(score, blocks, size, shared=(variables,)), np.empty(len(x), "f4")
     for column, rows in zip(scored.T, own, strict=True):
         logits[rows] = column[: len(rows)]

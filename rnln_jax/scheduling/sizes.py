@@ -7,7 +7,7 @@ import flax.linen as nn
 import jax
 import numpy as np
 
-from rnln_jax.core.networks import forward, init_variables
+from rnln_jax.core.networks import MLP, forward, init_variables
 
 _PROBE_ROWS = 1 << 12
 _CACHED_FLOATS = 95_000
@@ -56,3 +56,11 @@ def rows_at_once(network: nn.Module, x: np.ndarray) -> int:
         room = _DEVICE_FLOATS // 2 // (per_row + _width(x))
         enough = min(max(1 << (len(x) - 1).bit_length(), 256), 1 << 17)
     return max(min(room, enough), 1)
+
+
+def rows_for_each(network: nn.Module, x: np.ndarray, networks: int, rows: int) -> int:
+    """The block for each of several networks, which have so many ``rows`` of their own to score."""
+    whole = rows_at_once(network, x)
+    part = max(whole >> (networks.bit_length() - 1), 1)
+    # An MLP scores a part in less time than it takes to hand that to a thread.
+    return whole if rows > part and _on_cpu() and type(network) is MLP else part
