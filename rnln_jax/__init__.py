@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rnln_jax.introns.simulator import simulate_introns
     from rnln_jax.likelihood import profile_likelihood
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "RNLNClassifier",
     "evaluate",

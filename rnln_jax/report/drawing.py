@@ -20,7 +20,7 @@ _submit: Callable[[Plot], Future[Images | None]] | None = None
 
 def draw_ahead(plot: Plot) -> Callable[[], Images | None]:
     """Start drawing, and return the wait for it. That gives None if the caller must draw."""
-    return _submit(plot).result if _submit else type(None)
+    return _submit(plot).result if _submit else lambda: None
 
 
 def images_of(plot: Plot) -> Images:

@@ -26,7 +26,7 @@ def adam(learning_rate: float, rounds: int) -> optax.GradientTransformation:
     decay, whole = optax.cosine_decay_schedule(learning_rate, 1), rounds
 
     def lasting(rounds: float) -> optax.GradientTransformation:
-        """Fewer steps are as much longer, or they would flatter the weak regularisers."""
+        """Steps add up to the same length, or a short run would flatter weak regularisers."""
         steps = optax.adam(lambda step: decay(step / rounds) * whole / rounds, b2=0.99)
         return optax.flatten(steps)  # one long loop, and not a short one for each layer
 

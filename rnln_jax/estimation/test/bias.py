@@ -93,6 +93,5 @@ def measure(search: Search, cause: Cause) -> tuple[Bias, Correction]:
     offset += special.logsumexp(-offset[sample.z], b=1 / sample.known)
     names = tuple(sample.columns[list(inputs)].tolist())
     blanks = tuple(sample.columns[[c for c in cause.blanks if c not in cause.columns]].tolist())
-    return Bias(np.nan, names, ratios, cause.centres is not None, blanks), Correction(
-        offset, theta11
-    )
+    bias = Bias(np.nan, names, ratios, cause.centres is not None, blanks)
+    return bias, Correction(offset, theta11)
