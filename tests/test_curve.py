@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 from rnln_jax.data.simulated import simulate
-from rnln_jax.estimation.curve.bins import pool, positions
+from rnln_jax.estimation.curve.bins import pool, positions, single_rows
 from rnln_jax.estimation.curve.calibration import calibrate
 from rnln_jax.estimation.curve.formula import label_rate, positive_chance, shape_of
 from rnln_jax.estimation.curve.posterior import Limits, curves_at, fit_curves
@@ -109,3 +109,10 @@ def test_tied_scores_say_nothing_about_labels_that_are_sorted():
     score, z = np.zeros(1000), np.arange(1000) >= 900
     curves = fit_curves(pool(positions(score), z), Limits(1), np.random.default_rng(0))
     assert_allclose(calibrate(curves, score, score, z, np.nan).probability, 0.1, atol=0.03)
+
+
+def test_an_offset_that_rounds_theta11_to_one_leaves_the_odds_finite():
+    bins = single_rows(np.zeros(2), np.zeros(5))._replace(offset=np.array([0.0, 40.0]))
+    curves = curves_at(np.zeros((13, 1024)), Limits(0.1, 1.0, 1.0, 0.0), bins)
+    assert ((curves.hidden > 0) & (curves.hidden < 1)).all()
+    assert curves.hidden[1].max() < 1e-6

@@ -150,6 +150,7 @@ def curves_at(points: Float[np.ndarray, "parameters curves"], limits: Limits, bi
     """The curves that these standard scores stand for. Any extra ones are a `departure`."""
     *chances, gain, drop = jax.device_get(_in_each_bin(points[:_PARAMETERS], limits, _padded(bins)))
     g, theta11 = (values[: len(bins.known)].astype(float) for values in chances)
+    theta11 = np.minimum(theta11, 1 - 1e-8)  # in float32, a large offset rounds it to 1
     if len(points) > _PARAMETERS:
         g, theta11 = departure.departed(g, theta11, points[_PARAMETERS:], bins)
     return Curves(bins, g, theta11, points, limits, gain, drop)
