@@ -1,4 +1,4 @@
-"""Pad small tables to one of a few shapes, so that a new table finds its code compiled."""
+"""Pad tables to one of a few shapes, so that a new table finds its code compiled."""
 
 import flax.linen as nn
 import jax
@@ -6,13 +6,14 @@ import numpy as np
 
 from rnln_jax.core.networks import MLP, Variables, with_inputs
 from rnln_jax.core.sweeps import Shared
-from rnln_jax.scheduling.chunks import pad
+from rnln_jax.scheduling.chunks import pad, shareable_zeros
 
 _TRAINED_CELLS, _SCORED_CELLS = 1 << 23, 1 << 20
 """A larger table is not copied to pad it. Compiling anew is then a small part of the work."""
 
-_LANES = 16
-"""An `MLP`'s inputs are padded to a multiple of this, which also fills a CPU's vectors."""
+_LANES, _WIDENED_CELLS = 16, 1 << 25
+"""An `MLP`'s inputs are padded to a multiple. That also fills a CPU's vectors and cache lines, so
+it pays in a larger table too."""
 
 
 def _bucket(rows: int) -> int:
@@ -25,19 +26,23 @@ def _can_widen(network: nn.Module, x: np.ndarray) -> bool:
 
 
 def _widened(x: np.ndarray) -> np.ndarray:
-    more = -x.shape[1] % _LANES
-    return np.pad(x, ((0, 0), (0, more))) if more else x
+    width = -(-x.shape[1] // _LANES) * _LANES
+    if width == x.shape[1]:
+        return x
+    wider = shareable_zeros((len(x), width)).astype(x.dtype, copy=False)
+    wider[:, : x.shape[1]] = x
+    return wider
 
 
 def padded_for_training(network: nn.Module, table: Shared, rows: int) -> Shared:
     """For a schedule that samples. ``rows`` are those of one version of the table."""
     x, length = table.x, _bucket(len(table.x))
-    if length * x[0].size > _TRAINED_CELLS:
+    if _can_widen(network, x) and len(x) * (x.shape[1] + _LANES) <= _WIDENED_CELLS:
+        bank, inputs = jax.tree.map(_widened, table.bank), np.int32(x.shape[1])
+        table = table._replace(x=_widened(x), bank=bank, inputs=inputs)
+    if length * table.x[0].size > _TRAINED_CELLS:
         return table
-    if _can_widen(network, x):
-        table = table._replace(bank=jax.tree.map(_widened, table.bank), inputs=np.int32(x.shape[1]))
-        x = _widened(x)
-    x, offset = jax.tree.map(lambda part: pad(part, length), (x, table.offset))
+    x, offset = jax.tree.map(lambda part: pad(part, length), (table.x, table.offset))
     orders = np.pad(table.orders, ((0, 0), (0, _bucket(rows) - rows)))
     return table._replace(x=x, orders=orders, offset=offset)
 

@@ -62,5 +62,6 @@ def rows_for_each(network: nn.Module, x: np.ndarray, networks: int, rows: int) -
     """The block for each of several networks, which have so many ``rows`` of their own to score."""
     whole = rows_at_once(network, x)
     part = max(whole >> (networks.bit_length() - 1), 1)
-    # An MLP scores a part in less time than it takes to hand that to a thread.
-    return whole if rows > part and _on_cpu() and type(network) is MLP else part
+    # On narrow rows, an MLP scores a part in less time than it takes to hand that to a thread.
+    is_quick = _on_cpu() and type(network) is MLP and _width(x) <= 32
+    return whole if is_quick and rows > part else part
