@@ -39,5 +39,11 @@ def describe(judged: Validation, notes: list[str]) -> dict[str, Any]:
 
 
 def recovery_plot(judged: Validation) -> Plot:
-    counts: dict[str, Any] = {"candidates": judged.candidates, "found": judged.found}
-    return Plot(partial(draw_recovery, recovery=judged.recovery, auc=judged.auc, **counts))
+    draw = partial(
+        draw_recovery,
+        recovery=judged.recovery,
+        candidates=judged.candidates,
+        found=judged.found,
+        auc=judged.auc,
+    )
+    return Plot(draw)

@@ -53,5 +53,5 @@ def padded_for_scoring(
     """Variables and rows that give the same logits."""
     if not _can_widen(network, x) or x.size > _SCORED_CELLS:
         return variables, x
-    x = _widened(x)
-    return with_inputs(variables, x.shape[1]), x
+    wider = _widened(x)
+    return variables if wider is x else with_inputs(variables, wider.shape[1]), wider

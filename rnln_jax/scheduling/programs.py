@@ -72,8 +72,8 @@ def program(
 ) -> Callable[..., Any]:
     """`jax.jit`, with so many ``static`` arguments first.
 
-    ``small`` tunes it for many short operations in one CPU core's cache. Its results must be
-    arrays in plain tuples, lists and dictionaries.
+    The function must return arrays in plain tuples, lists and dictionaries. ``small`` tunes it
+    for many short operations in one CPU core's cache.
     """
 
     @functools.wraps(function)
